@@ -1,0 +1,26 @@
+"""The mathematics of cogradio: no I/O, no clock, and randomness passed in."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cogradio.engine.link.gittins_index import gittins_index
+    from cogradio.engine.link.intervals import psr_interval
+    from cogradio.engine.link.rota import min_training_window
+    from cogradio.engine.spectrum.whittle_index import whittle_index
+
+__all__ = ["gittins_index", "min_training_window", "psr_interval", "whittle_index"]
+
+_HOMES = {
+    "gittins_index": "link.gittins_index",
+    "min_training_window": "link.rota",
+    "psr_interval": "link.intervals",
+    "whittle_index": "spectrum.whittle_index",
+}
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use: numba and SciPy take longer to import than `cogradio check` to run.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,19 @@
+"""The two kinds of failure that a user is told about in one line."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something that the user supplied is wrong; the message names it."""
+
+
+class RadioError(RuntimeError):
+    """The radio failed, vanished or refused while running."""
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    """The end of a message about a wrong name: the right one, or all of them if none is close."""
+    names = list(valid)
+    close = difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.6 if len(names) < 16 else 0)
+    return f"; did you mean {close[0]!r}?" if close else f"; valid: {', '.join(names) or 'none'}"

@@ -1,0 +1,224 @@
+"""Eight complex64 numbers as one numba value.
+
+LLVM does not vectorise short loops over complex numbers, so the kernels say it outright:
+
+    store(out, n, load(x, n) * conj(load(y, n)) + 1.0)
+
+`+`, `-` and `*` work lane by lane, and a scalar on the right stands for eight copies. The code is
+portable, since LLVM lowers these vectors for any CPU. Nothing checks bounds: an index, an integer
+or a tuple, names the first of eight elements along the last axis.
+"""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from cogradio.engine.jit import FAST_MATH
+
+LANES = 8
+_FLOATS = 2 * LANES
+_VECTOR = ir.VectorType(ir.FloatType(), _FLOATS)
+_SWAPPED = [n ^ 1 for n in range(_FLOATS)]
+
+
+class VectorType(types.Type):
+    """A numba type whose values are LLVM vectors of `count` elements."""
+
+    def __init__(self, element: Any, count: int) -> None:
+        super().__init__(f"vector({element} x {count})")
+        self.element, self.count = element, count
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: VectorType) -> None:
+        element = manager.lookup(numba_type.element).get_value_type()
+        super().__init__(manager, numba_type, ir.VectorType(element, numba_type.count))
+
+
+_lanes = VectorType(types.float32, _FLOATS)
+
+
+def emits(result: Any, *arguments: Any) -> Callable[[Callable[..., Any]], tuple[Any, Any]]:
+    """Turn `emit(context, builder, *values)` into what an `@intrinsic` returns."""
+    return lambda emit: (
+        result(*arguments),
+        lambda context, builder, _, values: emit(context, builder, *values),
+    )
+
+
+def shuffle(builder: Any, first: Any, second: Any, order: Iterable[int]) -> Any:
+    picks = list(order)
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), picks)
+    return builder.shuffle_vector(first, second, mask)
+
+
+def _address(context: Any, builder: Any, kinds: Any, array: Any, index: Any, layout: Any) -> Any:
+    array_kind, index_kind = kinds
+    if isinstance(index_kind, types.BaseTuple):
+        parts = list(zip(cgutils.unpack_tuple(builder, index), index_kind, strict=True))
+    else:
+        parts = [(index, index_kind)]
+    indices = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
+    view = context.make_array(array_kind)(context, builder, array)
+    element = cgutils.get_item_pointer(context, builder, array_kind, view, indices)
+    return builder.bitcast(element, layout.as_pointer())
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _lanes:
+        return value
+    number = context.cast(builder, value, kind, types.complex64)
+    pair = ir.Constant(_VECTOR, None)
+    for part in range(2):
+        pair = builder.insert_element(pair, builder.extract_value(number, part), ir.IntType(32)(part))
+    return shuffle(builder, pair, pair, [0, 1] * LANES)
+
+
+def _signs(builder: Any, value: Any, real: float, imaginary: float) -> Any:
+    return builder.fmul(value, ir.Constant(_VECTOR, [real, imaginary] * LANES), flags=FAST_MATH)
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    @emits(_lanes, array, index)
+    def emit(context: Any, builder: Any, data: Any, at: Any) -> Any:
+        return builder.load(_address(context, builder, (array, index), data, at, _VECTOR), align=4)
+
+    return emit if array.dtype == types.complex64 and array.layout == "C" else None
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    @emits(types.none, array, index, _lanes)
+    def emit(context: Any, builder: Any, data: Any, at: Any, vector: Any) -> Any:
+        address = _address(context, builder, (array, index), data, at, _VECTOR)
+        builder.store(vector, address, align=4)
+        return context.get_dummy_value()
+
+    return emit if array.dtype == types.complex64 and array.layout == "C" else None
+
+
+@intrinsic
+def store_soft(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write the sixteen real and imaginary parts as odd int8 values, so that none loses its sign."""
+
+    @emits(types.none, array, index, _lanes)
+    def emit(context: Any, builder: Any, data: Any, at: Any, vector: Any) -> Any:
+        for comparison, bound in (("<", 126.0), (">", -126.0)):
+            limit = ir.Constant(_VECTOR, [bound] * _FLOATS)
+            vector = builder.select(builder.fcmp_ordered(comparison, vector, limit), vector, limit)
+        words = ir.VectorType(ir.IntType(32), _FLOATS)
+        octets = ir.VectorType(ir.IntType(8), _FLOATS)
+        # Conversion rounds towards zero; doing it on positive numbers makes that a floor.
+        raised = builder.fptosi(builder.fadd(vector, ir.Constant(_VECTOR, [128.0] * _FLOATS)), words)
+        floored = builder.trunc(builder.sub(raised, ir.Constant(words, [128] * _FLOATS)), octets)
+        odd = builder.or_(floored, ir.Constant(octets, [1] * _FLOATS))
+        builder.store(odd, _address(context, builder, (array, index), data, at, octets), align=1)
+        return context.get_dummy_value()
+
+    return emit if array.dtype == types.int8 and array.layout == "C" else None
+
+
+@intrinsic
+def spread(_: Any, number: Any) -> Any:
+    """Eight copies of a number."""
+    return emits(_lanes, number)(lambda context, builder, x: _spread(context, builder, x, number))
+
+
+@intrinsic
+def conj(_: Any, value: Any) -> Any:
+    return emits(_lanes, _lanes)(lambda _, builder, x: _signs(builder, x, 1.0, -1.0))
+
+
+@intrinsic
+def times_j(_: Any, value: Any) -> Any:
+    return emits(_lanes, _lanes)(
+        lambda _, builder, x: _signs(builder, shuffle(builder, x, x, _SWAPPED), -1.0, 1.0)
+    )
+
+
+@intrinsic
+def rectify(_: Any, value: Any) -> Any:
+    """|re| + j|im|."""
+
+    @emits(_lanes, _lanes)
+    def emit(_: Any, builder: Any, x: Any) -> Any:
+        words = ir.VectorType(ir.IntType(32), _FLOATS)
+        unsigned = builder.and_(builder.bitcast(x, words), ir.Constant(words, [2**31 - 1] * _FLOATS))
+        return builder.bitcast(unsigned, _VECTOR)
+
+    return emit
+
+
+@intrinsic
+def partwise(_: Any, left: Any, right: Any) -> Any:
+    """re·re + j·im·im: half the work of a complex product."""
+    return emits(_lanes, _lanes, _lanes)(lambda _, builder, x, y: builder.fmul(x, y, flags=FAST_MATH))
+
+
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+
+    @emits(types.complex64, _lanes)
+    def emit(context: Any, builder: Any, x: Any) -> Any:
+        for half in (8, 4, 2):
+            upper = shuffle(builder, x, x, range(half, 2 * half))
+            x = builder.fadd(shuffle(builder, x, x, range(half)), upper)
+        number = context.make_complex(builder, types.complex64)
+        number.real, number.imag = (builder.extract_element(x, ir.IntType(32)(n)) for n in (0, 1))
+        return number._getvalue()
+
+    return emit
+
+
+@intrinsic
+def interleave(_: Any, left: Any, right: Any) -> Any:
+    """(l0 r0 l1 r1 l2 r2 l3 r3), (l4 r4 … l7 r7)."""
+    pair = types.UniTuple(_lanes, 2)
+
+    @emits(pair, _lanes, _lanes)
+    def emit(context: Any, builder: Any, x: Any, y: Any) -> Any:
+        order = [2 * lane + offset for lane in range(LANES) for offset in (0, 1, 16, 17)]
+        halves = [shuffle(builder, x, y, half) for half in (order[:_FLOATS], order[_FLOATS:])]
+        return context.make_tuple(builder, pair, halves)
+
+    return emit
+
+
+def _multiply(builder: Any, x: Any, y: Any) -> Any:
+    real = shuffle(builder, y, y, [n & ~1 for n in range(_FLOATS)])
+    imaginary = _signs(builder, shuffle(builder, y, y, [n | 1 for n in range(_FLOATS)]), -1.0, 1.0)
+    crossed = builder.fmul(shuffle(builder, x, x, _SWAPPED), imaginary, flags=FAST_MATH)
+    return builder.fadd(builder.fmul(x, real, flags=FAST_MATH), crossed, flags=FAST_MATH)
+
+
+def _define(operation: Callable[..., Any], combine: Callable[..., Any]) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        @emits(_lanes, left, right)
+        def emit(context: Any, builder: Any, x: Any, y: Any) -> Any:
+            y = _spread(context, builder, y, right)
+            if operation is operator.mul and isinstance(right, types.Float):
+                return builder.fmul(x, shuffle(builder, y, y, [0] * _FLOATS), flags=FAST_MATH)
+            return combine(builder, x, y)
+
+        return emit
+
+    @overload(operation)
+    def _(left: Any, right: Any) -> Any:
+        def implementation(left: Any, right: Any) -> Any:
+            return apply(left, right)
+
+        return implementation if left == _lanes else None
+
+
+_define(operator.add, lambda builder, x, y: builder.fadd(x, y, flags=FAST_MATH))
+_define(operator.sub, lambda builder, x, y: builder.fsub(x, y, flags=FAST_MATH))
+_define(operator.mul, _multiply)

@@ -1,0 +1,1 @@
+"""Link adaptation after Volos: which method to send the next frame with."""

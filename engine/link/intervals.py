@@ -1,0 +1,31 @@
+"""How sure a count of successes and failures makes us."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import betaincinv
+
+
+def psr_interval(successes: float, trials: float, confidence: float) -> tuple[float, float]:
+    """The central interval of the posterior Beta(successes + 1, failures + 1).
+
+    >>> [round(bound, 3) for bound in psr_interval(28, 28, 0.9)]
+    [0.902, 0.998]
+    """
+    if not 0 <= successes <= trials:
+        raise ValueError(f"{successes} successes do not fit in {trials} trials")
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
+    tail, failures = (1 - confidence) / 2, trials - successes
+    return _quantile(successes, failures, tail), _quantile(successes, failures, 1 - tail)
+
+
+def psr_quantiles(counts: np.ndarray, level: float) -> np.ndarray:
+    """A posterior quantile for each (successes, failures) row, counted in half trials."""
+    halves = (np.rint(2 * counts) / 2).tolist()
+    return np.array([_quantile(successes, failures, level) for successes, failures in halves])
+
+
+@lru_cache(maxsize=2**15)
+def _quantile(successes: float, failures: float, level: float) -> float:
+    return float(betaincinv(successes + 1, failures + 1, level))

@@ -1,0 +1,1 @@
+"""Spectrum access after Zhao: which channels to sense in the next slot."""

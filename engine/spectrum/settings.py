@@ -1,0 +1,41 @@
+"""The `spectrum` section of a config, and each policy's options."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from cogradio.engine.link.settings import NoOptions, PolicyEntry
+from cogradio.engine.units import Hertz, Probability
+
+MAX_CHANNELS = 256  # a frame's header has eight bits for the next one
+
+
+class WhittleOptions(Struct, frozen=True):
+    """Transition probabilities of every channel; without them, each channel's are learned."""
+
+    p01: Probability | None = None
+    p11: Probability | None = None
+
+    def __post_init__(self) -> None:
+        if (self.p01 is None) != (self.p11 is None):
+            raise ValueError("give both p01 and p11, or neither")
+
+
+SPECTRUM_POLICIES = {
+    "whittle": PolicyEntry("cogradio.engine.spectrum.policies:Whittle", WhittleOptions),
+    "random": PolicyEntry("cogradio.engine.spectrum.policies:Random", NoOptions),
+}
+
+
+class SpectrumSettings(Struct, frozen=True):
+    policy: Literal["whittle", "random"] = "whittle"
+    channels: Annotated[tuple[Hertz, ...], Meta(max_length=MAX_CHANNELS)] = ()
+    channels_per_slot: Annotated[int, Meta(ge=1)] = 1
+    collision_limit: Annotated[float, Meta(gt=0, lt=1)] = 0.05
+    protect_snr_db: Annotated[float, Meta(ge=-20, le=60, extra={"unit": "dB"})] = -5.0
+    false_alarm: Annotated[float, Meta(gt=0, lt=1)] = 0.1
+    options: Any = {}
+
+    def __post_init__(self) -> None:
+        if self.channels_per_slot > max(len(self.channels), 1):
+            raise ValueError(f"channels_per_slot is {self.channels_per_slot}, more than there are channels")

@@ -1,0 +1,14 @@
+"""Quantities that a config may write with a unit, as in `915 MHz`."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+Hertz = Annotated[float, Meta(ge=0, le=1e12, extra={"unit": "Hz"})]
+Seconds = Annotated[float, Meta(ge=0, extra={"unit": "s"})]
+Decibels = Annotated[float, Meta(ge=-200, le=200, extra={"unit": "dB"})]
+Probability = Annotated[float, Meta(ge=0, le=1)]
+
+
+def power_ratio(decibels: float) -> float:
+    return 10 ** (decibels / 10)

@@ -1,0 +1,110 @@
+"""What the engine and a radio say to each other."""
+
+from typing import Annotated, Literal, Protocol
+
+from msgspec import Meta, Struct
+
+Outcome = Literal["ack", "nack", "timeout", "fault"]
+OUTCOMES: tuple[Outcome, ...] = ("ack", "nack", "timeout", "fault")
+Index = Annotated[int, Meta(ge=0)]
+
+
+class Method(Struct, frozen=True):
+    """One way to send a frame: a MIMO mode with a modulation and a code."""
+
+    name: str
+    mode: str
+    rate: float  # information bits per subcarrier use
+    order: int  # within its mode, from 0 for the sturdiest
+
+
+class Capabilities(Struct, frozen=True):
+    """What a radio can do. Grants and reports name methods and channels by their place here."""
+
+    waveform: str
+    methods: tuple[Method, ...]
+    channels_hz: tuple[float, ...]
+    sample_rate: float
+    sensing_antennas: int = 1
+    noise_floor_db: float = 0.0  # on the scale of its energy readings
+    realtime: bool = False
+    open_loop: bool = False  # its outcomes are not those of the granted frames
+
+
+class Choice(Struct, frozen=True):
+    """A channel that a grant allows, and how to use it."""
+
+    channel: Index
+    method: Index
+    threshold_db: float | None = None  # send only on a reading below this; None: do not sense
+
+
+class Grant(Struct, frozen=True, tag="grant"):
+    """The plan for one slot: sense every choice, and send on the first that reads idle."""
+
+    slot: Index
+    expires_s: float  # radio time after which the slot must not start
+    choices: Annotated[tuple[Choice, ...], Meta(min_length=1)]
+    sensing_samples: Index = 0
+    power_db: Annotated[float, Meta(le=0)] = 0.0  # relative to the radio's full power
+
+
+class Reading(Struct, frozen=True):
+    channel: int
+    energy_db: float  # mean power per sample
+    idle: bool
+
+
+class Measurements(Struct, frozen=True, omit_defaults=True):
+    """What the far end made of a frame's channel. A radio may leave out any of it."""
+
+    snr_db: float | None = None
+    eigen_spread_db: float | None = None
+    effective_snr_db: dict[str, float] = {}  # by mode
+
+
+class FrameResult(Struct, frozen=True):
+    slot: int
+    time_s: float
+    frame_id: int
+    channel: int
+    method: int
+    payload_bytes: int
+    outcome: Outcome
+    measurements: Measurements = Measurements()
+
+
+class Truth(Struct, frozen=True):
+    """What only a simulator knows. It is for scoring: no policy is ever handed it."""
+
+    busy: tuple[bool, ...]  # by channel
+
+
+class Report(Struct, frozen=True, tag="report"):
+    """What came of one grant.
+
+    Feedback can be lost or late, so `results` holds the frames that were settled during the slot,
+    which need not be the one that was sent in it.
+    """
+
+    slot: int
+    time_s: float
+    duration_s: float
+    readings: tuple[Reading, ...] = ()
+    used: Choice | None = None  # None: the slot was silent
+    results: tuple[FrameResult, ...] = ()
+    truth: Truth | None = None
+    last: bool = False  # the radio has no more to give, as at the end of a recording
+
+
+class Radio(Protocol):
+    capabilities: Capabilities
+    start_s: float  # its clock when the session began
+
+    def submit(self, grant: Grant) -> None: ...
+
+    def next_report(self) -> Report:
+        """Wait for the report on the oldest grant that has none yet."""
+
+    def settle(self) -> tuple[FrameResult, ...]:
+        """Stop waiting for feedback, and return the frames that were still open."""

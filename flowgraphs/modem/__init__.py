@@ -1,0 +1,1 @@
+"""The OFDM modem: bytes to samples and back, with no GNU Radio."""

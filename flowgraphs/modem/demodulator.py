@@ -1,0 +1,171 @@
+"""One frame, from a detected sync field to its payload."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cogradio.engine.jit import kernel
+from cogradio.flowgraphs.modem import estimation, header, sync, tracking
+from cogradio.flowgraphs.modem.coding import decode_block
+from cogradio.flowgraphs.modem.equaliser import detect_alamouti, detect_linear
+from cogradio.flowgraphs.modem.fft import demodulate_symbols
+from cogradio.flowgraphs.modem.formats import BEAMFORMING, CODES, QPSK, SISO, STBC
+from cogradio.flowgraphs.modem.framing import headed_grid, symbols_needed
+from cogradio.flowgraphs.modem.mapping import demap
+from cogradio.flowgraphs.modem.numerology import (
+    DATA_HEADER_SYMBOLS,
+    FEEDBACK_HEADER_SYMBOLS,
+    MAX_PAYLOAD_SYMBOLS,
+    PAYLOAD_START,
+    PREFIX,
+    SOUNDING_SYMBOLS,
+    SYMBOL,
+    SYNC_PERIOD,
+    SYNC_PERIODS,
+    SYNC_SAMPLES,
+    TRAINING_SYMBOLS,
+)
+from cogradio.flowgraphs.modem.quality import Quality, measure
+
+_CODE_COUNT = len(CODES)
+_TRAINING_ORIGIN = (TRAINING_SYMBOLS - 1) / 2
+_HEADER_ORIGIN = (PAYLOAD_START - 1) / 2
+_LEAST_NOISE = 1e-20  # a noiseless recording must not divide by zero
+
+# numba compiles a callee anew for each constant that it is passed, unless that is an int64.
+_ZERO = np.int64(0)
+
+
+class Lock(NamedTuple):
+    """Where and at what frequency a frame is."""
+
+    start: int
+    delay: float  # of the mean path, in samples after the start of an FFT window
+    offset: float  # radians per sample
+
+
+class Layout(NamedTuple):
+    """What a data header says about the rest of its frame."""
+
+    mode: int
+    modulation: int
+    code: int
+    length: int
+    payload_symbols: int
+    symbols: int
+
+
+@kernel
+def acquire(samples: np.ndarray, peak: int) -> Lock:
+    rough_offset = sync.carrier_offset(samples, peak, np.int64(SYNC_PERIODS))
+    exact_start = sync.frame_start(samples, peak, rough_offset)
+    start = round(exact_start)
+    # Leave out the edges of the sync field, which its neighbours' echoes reach.
+    settled = start + SYNC_PERIOD - sync.WINDOW_ADVANCE
+    offset = sync.carrier_offset(samples, settled, np.int64(SYNC_PERIODS - 1))
+    return Lock(start, exact_start - start + sync.WINDOW_ADVANCE, offset)
+
+
+@kernel
+def _fill(samples: np.ndarray, lock: Lock, grid: np.ndarray, first: int, stop: int) -> None:
+    window = lock.start + SYNC_SAMPLES + PREFIX - sync.WINDOW_ADVANCE
+    demodulate_symbols(samples, window, lock.offset, grid, first, stop)
+
+
+@kernel
+def _field(octets: np.ndarray, place: tuple[int, int]) -> int:
+    shift, mask = place
+    word = 0
+    for n in range(3):
+        word |= np.int64(octets[shift // 8 + n]) << 8 * n
+    return (word >> shift % 8) & mask
+
+
+@kernel
+def read_header(
+    samples: np.ndarray, lock: Lock, grid: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float, float]:
+    """A header's octets (none if it is unreadable), then the channel, noise and rate so far.
+
+    The two kinds differ in length and code rate, so the one whose CRC holds is the one sent.
+    """
+    stop = np.int64(PAYLOAD_START)
+    _fill(samples, lock, grid, _ZERO, stop)
+    channel = estimation.from_training(grid, _ZERO)
+    noise = max(estimation.smooth(channel, lock.delay)[0], _LEAST_NOISE)
+    pilots = tracking.pilot_products(grid, channel, np.int64(TRAINING_SYMBOLS + FEEDBACK_HEADER_SYMBOLS))
+    rate, _ = tracking.fit_drift(pilots, tracking.PILOT_CARRIERS, _TRAINING_ORIGIN, noise)
+    tracking.undo_drift(grid, _ZERO, stop, _TRAINING_ORIGIN, rate, 0.0)
+    points, snr = detect_alamouti(
+        grid, np.int64(TRAINING_SYMBOLS), np.int64(DATA_HEADER_SYMBOLS), channel, noise
+    )
+    soft = demap(points, snr, np.int64(QPSK))
+    for code, length, lead in (
+        (header.DATA_CODE, header.DATA_OCTETS, header.DATA_LEAD),
+        (header.FEEDBACK_CODE, header.FEEDBACK_OCTETS, header.FEEDBACK_LEAD),
+    ):
+        octets, intact = decode_block(soft, code, length)
+        if intact and _field(octets, header.LEAD_FIELD) == lead:
+            return octets, channel, noise, rate
+    return np.empty(0, np.uint8), channel, noise, rate
+
+
+@kernel
+def read_layout(octets: np.ndarray) -> Layout:
+    """A frame that this receiver cannot decode has no symbols."""
+    mode, modulation = _field(octets, header.MODE_FIELD), _field(octets, header.MODULATION_FIELD)
+    code, length = _field(octets, header.CODE_FIELD), _field(octets, header.LENGTH_FIELD)
+    if code < _CODE_COUNT:
+        payload = symbols_needed(length, mode, modulation, code)
+        if payload <= MAX_PAYLOAD_SYMBOLS:
+            sounding = SOUNDING_SYMBOLS if mode == BEAMFORMING else 0
+            return Layout(mode, modulation, code, length, payload, PAYLOAD_START + payload + sounding)
+    return Layout(mode, modulation, code, length, 0, 0)
+
+
+@kernel
+def frame_end(lock: Lock, symbols: int) -> int:
+    return lock.start + SYNC_SAMPLES + symbols * SYMBOL
+
+
+@kernel
+def read_payload(
+    samples: np.ndarray,
+    lock: Lock,
+    grid: np.ndarray,
+    header_state: tuple[np.ndarray, np.ndarray, float, float],
+    layout: Layout,
+) -> tuple[np.ndarray, bool, Quality]:
+    """The payload, whether its CRC holds, and the channel's quality."""
+    octets, channel, noise, first_rate = header_state
+    first = np.int64(PAYLOAD_START)
+
+    # The decoded header is fourteen more training symbols.
+    sent = headed_grid(octets, np.int64(header.DATA_CODE), first)
+    known = tracking.known_products(grid, channel, sent)
+    rate, slope = tracking.fit_drift(known, tracking.GROUP_CARRIERS, _TRAINING_ORIGIN, noise)
+    tracking.undo_drift(grid, _ZERO, first, _TRAINING_ORIGIN, rate, slope)
+    channel, noise = estimation.from_known(grid, sent)
+    noise = max(noise, _LEAST_NOISE)
+    if layout.mode in (SISO, BEAMFORMING):
+        channel = estimation.merge_streams(channel)
+    _, error = estimation.smooth(channel, lock.delay)
+
+    _fill(samples, lock, grid, first, layout.symbols)
+    stop = first + layout.payload_symbols
+    tracking.undo_drift(grid, first, layout.symbols, _TRAINING_ORIGIN, first_rate + rate, slope)
+    pilots = tracking.pilot_products(grid, channel, stop)
+    rate, slope = tracking.fit_drift(pilots, tracking.PILOT_CARRIERS, _HEADER_ORIGIN, noise)
+    tracking.undo_drift(grid, first, layout.symbols, _HEADER_ORIGIN, rate, slope)
+    tracking.undo_wander(grid, first, tracking.wander(pilots))
+
+    if layout.mode == STBC:
+        points, snr = detect_alamouti(grid, first, layout.payload_symbols, channel, noise)
+    else:
+        points, snr = detect_linear(grid, first, layout.payload_symbols, channel, noise)
+    payload, intact = decode_block(demap(points, snr, layout.modulation), layout.code, layout.length)
+
+    if layout.mode == BEAMFORMING:
+        channel = estimation.from_training(grid, stop)
+        _, error = estimation.smooth(channel, lock.delay)
+    return payload, intact, measure(channel, noise, error)

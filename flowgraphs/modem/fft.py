@@ -1,0 +1,111 @@
+"""The 64-point FFT, as 8 × 8 in SIMD lanes, and the OFDM symbols built on it.
+
+A library FFT cannot be called from a kernel, and one call would cost more than a frame's worth of
+these.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cogradio.engine.jit import kernel
+from cogradio.engine.lanes import LANES, conj, interleave, load, store, times_j
+from cogradio.flowgraphs.modem.numerology import BINS, OCCUPIED, PREFIX, SYMBOL, TX_RMS
+
+_TWIDDLES = np.exp(-2j * np.pi * np.outer(range(8), range(8)) / BINS).astype(np.complex64)
+_ROOT_HALF = np.float32(np.sqrt(0.5))
+_CENTRING = (-1.0) ** np.arange(BINS)  # in time, moves DC to bin 32
+_TX_SCALE = (_CENTRING * TX_RMS / np.sqrt(OCCUPIED)).astype(np.complex64)
+
+
+@kernel
+def _dft4(a: Any, b: Any, c: Any, d: Any) -> Any:
+    turned = times_j(b - d)
+    return (a + c) + (b + d), (a - c) - turned, (a + c) - (b + d), (a - c) + turned
+
+
+@kernel
+def _dft8(x: Any) -> Any:
+    e0, e1, e2, e3 = _dft4(x[0], x[2], x[4], x[6])
+    o0, o1, o2, o3 = _dft4(x[1], x[3], x[5], x[7])
+    o1, o2, o3 = (o1 - times_j(o1)) * _ROOT_HALF, times_j(o2), (o3 + times_j(o3)) * _ROOT_HALF
+    return e0 + o0, e1 + o1, e2 - o2, e3 - o3, e0 - o0, e1 - o1, e2 + o2, e3 + o3
+
+
+@kernel
+def _riffle(x: Any) -> Any:
+    """Three of these transpose an 8 × 8 matrix."""
+    return (
+        interleave(x[0], x[4])
+        + interleave(x[1], x[5])
+        + interleave(x[2], x[6])
+        + interleave(x[3], x[7])
+    )
+
+
+@kernel
+def transform(work: np.ndarray) -> None:
+    """The DFT of 64 values, in place."""
+    x = _dft8((
+        load(work, 0), load(work, 8), load(work, 16), load(work, 24),
+        load(work, 32), load(work, 40), load(work, 48), load(work, 56),
+    ))  # fmt: skip
+    w = _TWIDDLES
+    x = (
+        x[0], x[1] * load(w, (1, 0)), x[2] * load(w, (2, 0)), x[3] * load(w, (3, 0)),
+        x[4] * load(w, (4, 0)), x[5] * load(w, (5, 0)), x[6] * load(w, (6, 0)),
+        x[7] * load(w, (7, 0)),
+    )  # fmt: skip
+    x = _dft8(_riffle(_riffle(_riffle(x))))
+    for row in range(8):
+        store(work, LANES * row, x[row])
+
+
+@kernel
+def phasors(first: complex, radians_per_step: float, count: int) -> np.ndarray:
+    """first × exp(j × radians_per_step × n)."""
+    step = np.exp(1j * radians_per_step)
+    values = np.empty(count, np.complex64)
+    value = first + 0j
+    for n in range(count):
+        values[n] = value
+        value *= step
+    return values
+
+
+@kernel
+def modulate_symbols(grid: np.ndarray, samples: np.ndarray, start: int) -> None:
+    """Write each symbol of `grid`, with its cyclic prefix, from `start` on."""
+    work = np.empty(BINS, np.complex64)
+    for antenna in range(len(samples)):
+        for symbol in range(grid.shape[1]):
+            for n in range(0, BINS, LANES):
+                store(work, n, conj(load(grid, (antenna, symbol, n))))
+            transform(work)
+            body = start + symbol * SYMBOL + PREFIX
+            for n in range(0, BINS, LANES):
+                value = conj(load(work, n)) * load(_TX_SCALE, n)
+                store(samples, (antenna, body + n), value)
+                if n >= BINS - PREFIX:
+                    store(samples, (antenna, body + n - BINS), value)
+
+
+@kernel
+def demodulate_symbols(
+    samples: np.ndarray, window: int, offset: float, grid: np.ndarray, first: int, stop: int
+) -> None:
+    """Fill symbols first..stop of `grid`, removing a carrier offset in radians per sample.
+
+    `window` is where the FFT of symbol 0 starts.
+    """
+    ramp = phasors(1.0, np.pi - offset, BINS)
+    turns = phasors(np.exp(-1j * offset * SYMBOL * first), -offset * SYMBOL, stop - first)
+    work = np.empty(BINS, np.complex64)
+    for antenna in range(len(samples)):
+        for symbol in range(first, stop):
+            body = window + symbol * SYMBOL
+            for n in range(0, BINS, LANES):
+                store(work, n, load(samples, (antenna, body + n)) * load(ramp, n))
+            transform(work)
+            for n in range(0, BINS, LANES):
+                store(grid, (antenna, symbol, n), load(work, n) * turns[symbol - first])

@@ -1,0 +1,104 @@
+"""Interleaving and Gray-coded square QAM, both ways.
+
+A symbol's bits are laid out [stream, level, bin, axis], where level 0 is the sign and each further
+level halves the distance. The interleaver spreads neighbouring code bits over distant carriers,
+both streams and all levels.
+"""
+
+import numpy as np
+
+from cogradio.engine.jit import kernel
+from cogradio.engine.lanes import LANES, load, partwise, rectify, spread, store_soft
+from cogradio.flowgraphs.modem.numerology import BINS, DATA_BINS, DATA_CARRIERS
+
+_PLANE = 2 * BINS
+_MAX_LEVELS = 4
+_CARRIER_STRIDE = 13  # coprime to 48, and near a quarter of the band
+_TYPICAL_SOFT = 24.0  # of the nearest points on an average carrier; 127 is the most
+
+
+def _interleaver(streams: int, levels: int) -> np.ndarray:
+    """Where each code bit of one symbol goes."""
+    planes = streams * levels
+    n = np.arange(2 * DATA_CARRIERS * planes)
+    step, lap = n % DATA_CARRIERS, n // DATA_CARRIERS
+    plane = (step + lap) % planes
+    carrier = step * _CARRIER_STRIDE % DATA_CARRIERS
+    stream, level, axis = plane % streams, plane // streams, lap // planes
+    places = (stream * levels + level) * _PLANE + 2 * DATA_BINS[carrier] + axis
+    return np.resize(places, 2 * DATA_CARRIERS * 2 * _MAX_LEVELS)
+
+
+PLACES = np.array(
+    [[_interleaver(streams, level + 1) for level in range(_MAX_LEVELS)] for streams in (1, 2)],
+    np.uint16,
+)
+# Multiplies odd-integer coordinates to give unit mean power.
+UNIT_SCALE = np.array([np.sqrt(1.5 / (4**n - 1)) for n in range(1, _MAX_LEVELS + 1)], np.float32)
+
+
+@kernel
+def bits_per_symbol(streams: int, modulation: int) -> int:
+    return 2 * DATA_CARRIERS * streams * (modulation + 1)
+
+
+@kernel
+def map_bits(bits: np.ndarray, streams: int, modulation: int) -> np.ndarray:
+    """QAM points [stream, symbol, bin] of unit power, and zeros off the data carriers."""
+    levels, width = modulation + 1, bits_per_symbol(streams, modulation)
+    symbols = len(bits) // width
+    places = PLACES[streams - 1, modulation]
+    points = np.empty((streams, symbols, _PLANE), np.float32)
+    signs = np.zeros(streams * levels * _PLANE, np.float32)
+    for symbol in range(symbols):
+        row = bits[symbol * width : (symbol + 1) * width]
+        for n in range(width):
+            signs[places[n]] = np.float32(2 * row[n]) - np.float32(1)
+        for stream in range(streams):
+            axes = points[stream, symbol]
+            axes[:] = 0
+            for level in range(levels - 1, -1, -1):
+                half = UNIT_SCALE[modulation] * np.float32(1 << (levels - 1 - level))
+                plane = signs[(stream * levels + level) * _PLANE :]
+                for n in range(_PLANE):
+                    axes[n] = plane[n] * (half - axes[n])
+    return points.view(np.complex64)
+
+
+@kernel
+def demap(points: np.ndarray, snr: np.ndarray, modulation: int) -> np.ndarray:
+    """Deinterleaved int8 soft bits, from equalised points and each [stream, bin]'s SNR.
+
+    The soft bits are Tosato and Bisaglia's piecewise-linear log-likelihood ratios.
+    """
+    streams, symbols, _ = points.shape
+    levels, width = modulation + 1, bits_per_symbol(streams, modulation)
+    unit = UNIT_SCALE[modulation]
+
+    # The geometric mean keeps a weak stream from rounding to nothing beside a strong one.
+    typical = 1.0
+    for stream in range(streams):
+        typical *= snr[stream].sum() / DATA_CARRIERS
+    typical = max(typical ** (1 / streams), snr.max() / 64)
+    # Noise spreads the points of a weak signal far beyond their grid.
+    gain = _TYPICAL_SOFT / (unit * np.sqrt(typical * (typical + 0.5 / unit**2)))
+    weights = np.empty((streams, BINS), np.complex64)
+    for stream in range(streams):
+        for n in range(BINS):
+            weights[stream, n] = snr[stream, n] * gain * (1 + 1j)
+
+    places = PLACES[streams - 1, modulation]
+    planes = np.empty(streams * levels * _PLANE, np.int8)
+    soft = np.empty((symbols, width), np.int8)
+    for symbol in range(symbols):
+        for stream in range(streams):
+            for n in range(0, BINS, LANES):
+                distance, weight = load(points, (stream, symbol, n)), load(weights, (stream, n))
+                boundary = spread(unit * (1 << modulation) * (1 + 1j))
+                for level in range(levels):
+                    at = (stream * levels + level) * _PLANE + 2 * n
+                    store_soft(planes, at, partwise(distance, weight))
+                    distance, boundary = boundary - rectify(distance), boundary * np.float32(0.5)
+        for n in range(width):
+            soft[symbol, n] = planes[places[n]]
+    return soft.ravel()

@@ -1,0 +1,150 @@
+"""A continuous stream in, frames out. How the stream is cut into pieces changes nothing."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cogradio.engine.jit import kernel
+from cogradio.flowgraphs.modem import demodulator, header, sync
+from cogradio.flowgraphs.modem.header import DataHeader, FeedbackHeader
+from cogradio.flowgraphs.modem.numerology import (
+    BINS,
+    FEEDBACK_SAMPLES,
+    MAX_SYMBOLS,
+    PAYLOAD_START,
+    SYMBOL,
+    SYNC_SAMPLES,
+)
+from cogradio.flowgraphs.modem.quality import Quality
+
+_HEADER_REACH = sync.LOOK_AHEAD + SYNC_SAMPLES + PAYLOAD_START * SYMBOL
+_CAPACITY = 2**16  # samples: three times the longest frame, and small enough to stay in cache
+_MOST_FRAMES = _CAPACITY // (FEEDBACK_SAMPLES - sync.LOOK_BEHIND) + 1
+_MOST_OCTETS = 2 * _CAPACITY
+_FACTS = 5  # start, end, intact, header octets, payload octets
+
+
+class DataFrame(NamedTuple):
+    start: int  # in samples since the stream began
+    end: int
+    header: DataHeader
+    payload: bytes
+    intact: bool  # the payload's CRC holds
+    quality: Quality
+
+
+class FeedbackFrame(NamedTuple):
+    start: int
+    end: int
+    header: FeedbackHeader
+
+
+Frame = DataFrame | FeedbackFrame
+
+
+class Receiver:
+    def __init__(self, antennas: int) -> None:
+        self._samples = np.zeros((antennas, _CAPACITY), np.complex64)
+        self._grid = np.zeros((antennas, MAX_SYMBOLS, BINS), np.complex64)
+        self._facts = np.empty((_MOST_FRAMES, _FACTS), np.int64)
+        self._qualities = np.empty((_MOST_FRAMES, len(Quality._fields)))
+        self._octets = np.empty(_MOST_OCTETS, np.uint8)
+        self._scanned = self._filled = sync.LOOK_BEHIND
+        self._origin = -sync.LOOK_BEHIND  # the stream position of the buffer's first sample
+        self._needed = 0
+
+    def push(self, streams: Sequence[np.ndarray] | np.ndarray) -> list[Frame]:
+        """Take the next samples of each antenna, and return the frames that they complete."""
+        frames: list[Frame] = []
+        taken, offered = 0, len(streams[0])
+        while taken < offered:
+            if self._filled + offered - taken > _CAPACITY:
+                self._drop_scanned()
+            count = min(offered - taken, _CAPACITY - self._filled)
+            for antenna, stream in enumerate(streams):
+                self._samples[antenna, self._filled : self._filled + count] = stream[taken : taken + count]
+            taken += count
+            self._filled += count
+            if self._filled >= self._needed:
+                frames += self._scan()
+        return frames
+
+    def _drop_scanned(self) -> None:
+        dropped = self._scanned - sync.LOOK_BEHIND
+        self._samples[:, : self._filled - dropped] = self._samples[:, dropped : self._filled]
+        self._origin += dropped
+        self._scanned -= dropped
+        self._filled -= dropped
+        self._needed -= dropped
+
+    def _scan(self) -> list[Frame]:
+        found, used, self._scanned, self._needed = _scan(
+            self._samples, self._scanned, self._filled, self._grid, self._facts, self._qualities, self._octets
+        )
+        frames: list[Frame] = []
+        octets, at = self._octets[:used].tobytes(), 0
+        for (start, end, intact, header_size, length), quality in zip(
+            self._facts[:found].tolist(), self._qualities[:found].tolist(), strict=True
+        ):
+            start, end, body = start + self._origin, end + self._origin, at + header_size
+            if header_size == header.FEEDBACK_OCTETS:
+                frames.append(FeedbackFrame(start, end, header.unpack(FeedbackHeader, octets[at:body])))
+            else:
+                quality[-1] = int(quality[-1])
+                fields = header.unpack(DataHeader, octets[at:body])
+                payload = octets[body : body + length]
+                frames.append(DataFrame(start, end, fields, payload, bool(intact), Quality._make(quality)))
+            at = body + length
+        return frames
+
+
+@kernel
+def _append(octets: np.ndarray, used: int, more: np.ndarray) -> int:
+    room = octets[used:]
+    for n in range(len(more)):
+        room[n] = more[n]
+    return used + len(more)
+
+
+@kernel
+def _scan(
+    samples: np.ndarray,
+    at: int,
+    filled: int,
+    grid: np.ndarray,
+    facts: np.ndarray,
+    qualities: np.ndarray,
+    octets: np.ndarray,
+) -> tuple[int, int, int, int]:
+    """Decode every whole frame from `at` on.
+
+    Returns the number of frames and of octets, where to go on from, and how full the buffer must
+    be before that is worth it.
+    """
+    found, used = 0, np.int64(0)
+    while True:
+        detected, at = sync.find_sync(samples, at, filled)
+        if not detected or at + _HEADER_REACH > filled:
+            return found, used, at, at + _HEADER_REACH
+        lock = demodulator.acquire(samples, at)
+        state = demodulator.read_header(samples, lock, grid)
+        fields = state[0]
+        if len(fields) == header.FEEDBACK_OCTETS:
+            end, intact, payload = lock.start + FEEDBACK_SAMPLES, True, fields[:0]
+        elif len(fields) and demodulator.read_layout(fields).symbols:
+            layout = demodulator.read_layout(fields)
+            end = demodulator.frame_end(lock, layout.symbols)
+            if end > filled:
+                return found, used, at, end
+            payload, intact, quality = demodulator.read_payload(samples, lock, grid, state, layout)
+            snr, spread, single, stbc, vblast, beam = quality
+            for n, value in enumerate((snr, spread, single, stbc, vblast, float(beam))):
+                qualities[found, n] = value
+        else:
+            at += sync.RETRY_STEP
+            continue
+        for n, fact in enumerate((lock.start, end, np.int64(intact), len(fields), len(payload))):
+            facts[found, n] = fact
+        used = _append(octets, _append(octets, used, fields), payload)
+        found, at = found + 1, end

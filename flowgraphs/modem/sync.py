@@ -1,0 +1,146 @@
+"""Finding a frame in a stream: detection, carrier offset and timing.
+
+The sync field repeats every 16 samples. Schmidl and Cox correlate at one lag, which needs about
+0 dB. Here all nine lags are added coherently for each candidate offset, which amounts to measuring
+the energy on the field's twelve tones, whatever the multipath has done to them.
+"""
+
+import numpy as np
+
+from cogradio.engine.jit import kernel
+from cogradio.engine.lanes import LANES, conj, load, partwise, spread, store, times_j, total
+from cogradio.flowgraphs.modem.fft import phasors
+from cogradio.flowgraphs.modem.numerology import (
+    BINS,
+    PREFIX,
+    SYMBOL,
+    SYNC_PERIOD,
+    SYNC_PERIODS,
+    SYNC_SAMPLES,
+    TRAINING,
+)
+
+_HOP = 2 * SYNC_PERIOD
+_PATIENCE = 3 * _HOP  # a peak stands once this many samples have brought no higher one
+_CANDIDATES = 32
+_STEERING = np.exp(
+    -2j * np.pi * np.outer(range(SYNC_PERIODS), range(_CANDIDATES)) / _CANDIDATES
+).astype(np.complex64)
+# Periodic share of the energy, by antennas. Noise alone has 0.1, and passes once in 10⁴ windows.
+_THRESHOLDS = np.array([0.245, 0.195])
+
+_TIMING_REACH = 48
+_TIMING_LAGS = 2 * _TIMING_REACH
+_PATH_REACH = 12
+_TRAINING_WAVES = np.fft.ifft(np.fft.ifftshift(TRAINING, axes=1)).astype(np.complex64, order="C")
+
+WINDOW_ADVANCE = 6  # FFTs start this early, so echoes from 6 samples before to 10 after are safe
+LOOK_BEHIND = _TIMING_REACH + 2 * _PATH_REACH  # how far before a peak the timing may read
+LOOK_AHEAD = _TIMING_REACH + _PATH_REACH
+RETRY_STEP = 2 * _HOP
+
+
+@kernel
+def _correlate(samples: np.ndarray, start: int, periods: int, lags: np.ndarray) -> None:
+    """The autocorrelation of `periods` periods at each whole number of them."""
+    for lag in range(periods):
+        inline, crossed = spread(0), spread(0)
+        for antenna in range(len(samples)):
+            for n in range(start + lag * SYNC_PERIOD, start + periods * SYNC_PERIOD, LANES):
+                early, late = load(samples, (antenna, n - lag * SYNC_PERIOD)), load(samples, (antenna, n))
+                inline, crossed = inline + partwise(late, early), crossed + partwise(late, times_j(early))
+        real, imaginary = total(inline), total(crossed)
+        lags[lag] = complex(real.real + real.imag, imaginary.real + imaginary.imag)
+
+
+@kernel
+def _periodicity(lags: np.ndarray, periods: int, scores: np.ndarray, floor: float) -> tuple[float, int]:
+    """The largest share of the energy that repeats, and at which candidate offset.
+
+    A share that is surely below `floor` is given as zero.
+    """
+    energy, bound = lags[0].real, np.float32(0)
+    for lag in range(1, periods):
+        bound += np.sqrt(lags[lag].real ** 2 + lags[lag].imag ** 2)
+    if not energy + 2 * bound > floor * periods * energy:
+        return 0.0, 0
+    for n in range(0, _CANDIDATES, LANES):
+        sums = spread(0)
+        for lag in range(1, periods):
+            sums = sums + load(_STEERING, (lag, n)) * lags[lag]
+        store(scores, n, sums)
+    best = 0
+    for n in range(_CANDIDATES):
+        if scores[n].real > scores[best].real:
+            best = n
+    return (energy + 2 * scores[best].real) / (periods * energy), best
+
+
+@kernel
+def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
+    """Whether a sync field begins near the returned position; if not, where to go on from."""
+    lags, scores = np.empty(SYNC_PERIODS, np.complex64), np.empty(_CANDIDATES, np.complex64)
+    periods = np.int64(SYNC_PERIODS)
+    highest, peak, at = _THRESHOLDS[len(samples) - 1], -1, start
+    while at + SYNC_SAMPLES <= end:
+        _correlate(samples, at, periods, lags)
+        share, _ = _periodicity(lags, periods, scores, highest)
+        if share > highest:
+            highest, peak = share, at
+        elif peak >= 0 and at - peak >= _PATIENCE:
+            return True, peak
+        at += _HOP
+    return False, peak if peak >= 0 else at
+
+
+@kernel
+def carrier_offset(samples: np.ndarray, start: int, periods: int) -> float:
+    """The offset in radians per sample, by maximum likelihood over `periods` of the sync field."""
+    lags, scores = np.empty(SYNC_PERIODS, np.complex64), np.empty(_CANDIDATES, np.complex64)
+    _correlate(samples, start, periods, lags)
+    _, candidate = _periodicity(lags, periods, scores, 0.0)
+    angle = 2 * np.pi * candidate / _CANDIDATES
+    for _ in range(2):  # Newton's method
+        step, turn, slope, curvature = np.exp(-1j * angle), 1 + 0j, 0.0, 0.0
+        for lag in range(1, periods):
+            turn *= step
+            slope += lag * (lags[lag] * turn).imag
+            curvature += lag * lag * (lags[lag] * turn).real
+        if curvature > 0:
+            angle += slope / curvature
+    return ((angle + np.pi) % (2 * np.pi) - np.pi) / SYNC_PERIOD
+
+
+@kernel
+def frame_start(samples: np.ndarray, peak: int, offset: float) -> float:
+    """Where the frame begins on its mean path, to a fraction of a sample."""
+    first = peak - _TIMING_REACH
+    ramp = phasors(1.0, offset, np.int64(BINS))
+    taps = np.empty(BINS, np.complex64)
+    energies = np.zeros(_TIMING_LAGS, np.complex64)
+    for stream in range(2):
+        for n in range(0, BINS, LANES):
+            store(taps, n, conj(load(_TRAINING_WAVES, (stream, n)) * load(ramp, n)))
+        body = first + SYNC_SAMPLES + stream * SYMBOL + PREFIX
+        for antenna in range(len(samples)):
+            for lag in range(0, _TIMING_LAGS, LANES):
+                by_real, by_imaginary = spread(0), spread(0)
+                for n in range(BINS):
+                    heard = load(samples, (antenna, body + lag + n))
+                    by_real = by_real + heard * taps[n].real
+                    by_imaginary = by_imaginary + heard * taps[n].imag
+                match = by_real + times_j(by_imaginary)
+                store(energies, lag, load(energies, lag) + partwise(match, match))
+
+    strongest, floor = 0, 0.0
+    profile = np.empty(_TIMING_LAGS)
+    for lag in range(_TIMING_LAGS):
+        profile[lag] = energies[lag].real + energies[lag].imag
+        floor += 1.5 * profile[lag] / _TIMING_LAGS
+        if profile[lag] > profile[strongest]:
+            strongest = lag
+    weight, moment = 0.0, 0.0
+    for lag in range(max(strongest - _PATH_REACH, 0), min(strongest + _PATH_REACH + 1, _TIMING_LAGS)):
+        excess = max(profile[lag] - floor, 0.0) ** 2
+        weight, moment = weight + excess, moment + excess * lag
+    return first + (moment / weight if 0 < weight < np.inf else strongest)

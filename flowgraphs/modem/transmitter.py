@@ -1,0 +1,101 @@
+"""Frames to samples.
+
+Every frame is built as two streams. With Alamouti and V-BLAST each has its own antenna. Otherwise
+both go out on the same beam, or the one antenna, so the sync field and the header gain as much
+from the beam as the payload does, and the receiver need not know which beam was used.
+"""
+
+import numpy as np
+
+from cogradio.engine.jit import kernel
+from cogradio.engine.lanes import LANES, load, store
+from cogradio.flowgraphs.modem import header as headers
+from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM, beam_weights
+from cogradio.flowgraphs.modem.fft import modulate_symbols
+from cogradio.flowgraphs.modem.formats import BEAMFORMING, SISO, STBC
+from cogradio.flowgraphs.modem.framing import (
+    headed_grid,
+    place_block,
+    place_training,
+    symbols_needed,
+)
+from cogradio.flowgraphs.modem.header import DataHeader, FeedbackHeader
+from cogradio.flowgraphs.modem.numerology import (
+    BINS,
+    FEEDBACK_HEADER_SYMBOLS,
+    MAX_PAYLOAD_SYMBOLS,
+    PAYLOAD_START,
+    SOUNDING_SYMBOLS,
+    SYMBOL,
+    SYNC,
+    SYNC_SAMPLES,
+    TRAINING_SYMBOLS,
+)
+
+
+def data_frame(
+    header: DataHeader, payload: bytes, antennas: int, beam: int = DEFAULT_BEAM
+) -> np.ndarray:
+    """The samples [antenna, time] of a data frame."""
+    mode, modulation, code = header.format
+    if len(payload) != header.length:
+        raise ValueError(f"the header promises {header.length} octets, not {len(payload)}")
+    if antennas == 1 and mode != SISO:
+        raise ValueError(f"{header.format.name} needs two transmit antennas")
+    symbols = symbols_needed(len(payload), mode, modulation, code)
+    if symbols > MAX_PAYLOAD_SYMBOLS:
+        raise ValueError(
+            f"{len(payload)} octets at {header.format.name} take {symbols} symbols;"
+            f" a frame holds {MAX_PAYLOAD_SYMBOLS}"
+        )
+    sounding = SOUNDING_SYMBOLS if mode == BEAMFORMING else 0
+    grid = headed_grid(_packed(header), headers.DATA_CODE, PAYLOAD_START + symbols + sounding)
+    place_block(grid, PAYLOAD_START, _octets(payload), mode, modulation, code)
+    return _radiate(grid, mode, beam, antennas)
+
+
+def feedback_frame(header: FeedbackHeader, antennas: int) -> np.ndarray:
+    symbols = TRAINING_SYMBOLS + FEEDBACK_HEADER_SYMBOLS
+    grid = headed_grid(_packed(header), headers.FEEDBACK_CODE, symbols)
+    return _radiate(grid, STBC if antennas == 2 else SISO, DEFAULT_BEAM, antennas)
+
+
+def _octets(message: bytes) -> np.ndarray:
+    # A read-only array is another type to numba, which would compile everything again.
+    return np.frombuffer(bytearray(message), np.uint8)
+
+
+def _packed(header: DataHeader | FeedbackHeader) -> np.ndarray:
+    return _octets(headers.pack(header))
+
+
+@kernel
+def _steer(grid: np.ndarray, mode: int, beam: int) -> None:
+    """Turn streams into antennas, in place."""
+    if mode != SISO and mode != BEAMFORMING:
+        return
+    weights = beam_weights(beam)
+    if mode == SISO:
+        weights[0], weights[1] = 1, 0
+    for symbol in range(grid.shape[1]):
+        for n in range(0, BINS, LANES):
+            both = load(grid, (0, symbol, n)) + load(grid, (1, symbol, n))
+            for antenna in range(2):
+                store(grid, (antenna, symbol, n), both * load(weights, (antenna, n)))
+
+
+@kernel
+def _radiate(grid: np.ndarray, mode: int, beam: int, antennas: int) -> np.ndarray:
+    sync = np.empty((2, SYNC_SAMPLES // SYMBOL, BINS), np.complex64)
+    for stream in range(2):
+        for symbol in range(sync.shape[1]):
+            for n in range(0, BINS, LANES):
+                store(sync, (stream, symbol, n), load(SYNC, (stream, n)))
+    _steer(sync, mode, beam)
+    _steer(grid, mode, beam)
+    if mode == BEAMFORMING:
+        place_training(grid, grid.shape[1] - SOUNDING_SYMBOLS)
+    samples = np.empty((antennas, SYNC_SAMPLES + grid.shape[1] * SYMBOL), np.complex64)
+    modulate_symbols(sync, samples, np.int64(0))
+    modulate_symbols(grid, samples, np.int64(SYNC_SAMPLES))
+    return samples

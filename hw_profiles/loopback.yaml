@@ -1,0 +1,8 @@
+# Two nodes on a simulated air, which the config's `scenario` describes.
+driver: loopback
+antennas: 2x2
+sample_rate: 5 MHz
+sample_rates: [100 kHz, 100 MHz]
+frequencies: [1 MHz, 100 GHz]
+noise_floor_db: -60
+buffer_s: 20 ms

@@ -1,0 +1,124 @@
+"""From what a person wrote to typed settings, or to a message that names the key."""
+
+import math
+import re
+import reprlib
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec import inspect as schema
+
+from cogradio.engine.errors import InputError, nearest
+
+Settings = TypeVar("Settings", bound=Struct)
+
+_QUANTITY = re.compile(r"([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*(.*)")
+_POWERS_OF_TEN = {
+    "": {"": 0, "%": -2},
+    "dB": {"": 0, "db": 0},
+    "ppm": {"": 0, "ppm": 0},
+    "s": {"": 0, "s": 0, "ms": -3, "us": -6, "µs": -6, "μs": -6, "ns": -9},
+    "Hz": {
+        prefix + unit: power
+        for prefix, power in (("", 0), ("k", 3), ("m", 6), ("g", 9))
+        for unit in ("", "hz", "s/s", "sps")
+    },
+}
+_BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+_BOUNDS = (
+    ("ge", "at least", float.__ge__),
+    ("gt", "above", float.__gt__),
+    ("le", "at most", float.__le__),
+    ("lt", "below", float.__lt__),
+)
+
+
+def build(kind: type[Settings], written: Any, folder: Path, key: str = "") -> Settings:
+    """Read parsed YAML as `kind`. Paths are taken from `folder`, and `key` starts each message."""
+    return _read(schema.type_info(kind), written, folder, key)
+
+
+def _read(kind: schema.Type, written: Any, folder: Path, key: str, unit: str = "") -> Any:
+    match kind:
+        case schema.Metadata():
+            return _read(kind.type, written, folder, key, (kind.extra or {})["unit"])
+        case schema.UnionType():  # always "something or None"
+            return _read(kind.types[0], written, folder, key)
+        case schema.AnyType():
+            return written
+        case schema.StructType():
+            return _read_section(kind, written, folder, key)
+        case schema.VarTupleType() | schema.TupleType():
+            return _read_list(kind, written, folder, key)
+    if not isinstance(written, str):
+        raise InputError(f"{key}: expected a single value, not {reprlib.repr(written)}")
+    match kind:
+        case schema.FloatType() | schema.IntType():
+            return _read_number(kind, written, key, unit)
+        case schema.BoolType():
+            if written.lower() not in _BOOLEANS:
+                raise InputError(f"{key}: expected true or false, not {written!r}")
+            return _BOOLEANS[written.lower()]
+        case schema.LiteralType():
+            name = written.lower().replace("×", "x")
+            if name not in kind.values:
+                raise InputError(f"{key}: there is no {written!r}{nearest(name, map(str, kind.values))}")
+            return name
+        case schema.CustomType():
+            return (folder / Path(written).expanduser()).absolute()
+    return written
+
+
+def _read_section(kind: schema.StructType, written: Any, folder: Path, key: str) -> Any:
+    written = {} if written is None else written
+    if not isinstance(written, dict):
+        raise InputError(f"{key or 'the top level'}: expected 'key: value' lines, not {reprlib.repr(written)}")
+    prefix = f"{key}." if key else ""
+    fields = {field.name: field for field in kind.fields}
+    for name in written:
+        if name not in fields:
+            raise InputError(f"unknown key '{prefix}{name}'{nearest(name, fields)}")
+    values = {}
+    for name, field in fields.items():
+        if written.get(name) is not None or (field.required and isinstance(field.type, schema.StructType)):
+            values[name] = _read(field.type, written.get(name), folder, prefix + name)
+        elif field.required:
+            raise InputError(f"{prefix}{name} is missing")
+    try:
+        return kind.cls(**values)
+    except ValueError as error:
+        raise InputError(f"{key}: {error}") from None
+
+
+def _read_list(kind: schema.VarTupleType | schema.TupleType, written: Any, folder: Path, key: str) -> Any:
+    if not isinstance(written, list):
+        raise InputError(f"{key}: expected a list such as [a, b], not {reprlib.repr(written)}")
+    if isinstance(kind, schema.TupleType):
+        items = kind.item_types
+        if len(written) != len(items):
+            raise InputError(f"{key}: expected {len(items)} values, not {len(written)}")
+    else:
+        items = (kind.item_type,) * len(written)
+        if kind.max_length is not None and len(written) > kind.max_length:
+            raise InputError(f"{key}: at most {kind.max_length} entries, not {len(written)}")
+    return tuple(_read(item, written[n], folder, f"{key}[{n}]") for n, item in enumerate(items))
+
+
+def _read_number(kind: schema.FloatType | schema.IntType, written: str, key: str, unit: str) -> float:
+    match = _QUANTITY.fullmatch(written.strip().lower().replace("−", "-"))
+    if not match or match[2] not in _POWERS_OF_TEN[unit]:
+        raise InputError(f"{key}: expected a number{unit and f' of {unit}'}, not {written!r}")
+    number = float(Decimal(match[1].replace("_", "")).scaleb(_POWERS_OF_TEN[unit][match[2]]))
+    bounds = [(words, holds, getattr(kind, name)) for name, words, holds in _BOUNDS if getattr(kind, name) is not None]
+    if not (math.isfinite(number) and all(holds(number, float(bound)) for _, holds, bound in bounds)):
+        allowed = " and ".join(f"{words} {bound:g}" for words, _, bound in bounds) or "finite"
+        is_fraction = not unit and 1 in (kind.le, kind.lt) and 1 < number < 100
+        hint = f"; for {number:g}% write {number / 100:g}" if is_fraction else ""
+        raise InputError(f"{key}: must be {allowed}, not {written}{hint}")
+    if isinstance(kind, schema.IntType):
+        if not number.is_integer():
+            raise InputError(f"{key}: expected a whole number, not {written}")
+        return int(number)
+    return number

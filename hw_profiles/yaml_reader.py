@@ -1,0 +1,56 @@
+"""YAML text to plain data, with errors that give the line."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from cogradio.engine.errors import InputError
+
+MAX_BYTES = 2**20
+
+
+class _Loader(yaml.BaseLoader):
+    """Leaves every scalar as text, for its key's type to read: to YAML, 010 is eight."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        is_null = not node.style and node.value.lower() in ("", "~", "null")
+        return None if is_null else node.value
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        merged: dict[str, Any] = {}
+        written: dict[str, Any] = {}
+        for key, value in node.value:
+            name, content = str(self.construct_object(key)), self.construct_object(value)
+            if name == "<<" and isinstance(content, dict):
+                merged |= content
+            elif name.lower() in written:
+                raise yaml.MarkedYAMLError(problem=f"{name!r} is given twice", problem_mark=key.start_mark)
+            else:
+                written[name.lower()] = content
+        return merged | written
+
+
+def parse_yaml(text: str | bytes, source: str) -> Any:
+    """Mappings (with keys in lower case), lists, strings and None."""
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        began = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        raise InputError(f"{source}{line}: {error.problem}{began}") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{source} is not UTF-8 text: {str(error).splitlines()[0]}") from None
+    except RecursionError:
+        raise InputError(f"{source} is nested too deeply") from None
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            text = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES // 2**20} MiB, which no config is")
+    return parse_yaml(text, str(path))
