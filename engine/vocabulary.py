@@ -29,6 +29,7 @@ class Capabilities(Struct, frozen=True):
     noise_floor_db: float = 0.0  # on the scale of its energy readings
     realtime: bool = False
     open_loop: bool = False  # its outcomes are not those of the granted frames
+    software: dict[str, str] = {}  # versions, for the run log
 
 
 class Choice(Struct, frozen=True):
@@ -108,3 +109,10 @@ class Radio(Protocol):
 
     def settle(self) -> tuple[FrameResult, ...]:
         """Stop waiting for feedback, and return the frames that were still open."""
+
+
+class Observer(Protocol):
+    def on_report(self, report: Report) -> None:
+        """A slot has ended. Its `results` follow through `on_result`."""
+
+    def on_result(self, result: FrameResult) -> None: ...

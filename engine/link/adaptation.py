@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cogradio.engine.link.gittins_index import gittins_index
 from cogradio.engine.link.knowledge import LinkKnowledge
 from cogradio.engine.link.policy import LinkPolicy
 from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings, check_against
@@ -57,3 +58,10 @@ class LinkAdaptation:
         informative = result.outcome == "timeout" or result.measurements != Measurements()
         if informative and result.slot >= newest:
             self._latest[result.channel] = result.slot, self.knowledge.contexts(result.measurements)
+
+
+def warm_up() -> None:
+    """Load the kernels that decisions use."""
+    knowledge = LinkKnowledge([Method("", "", 1.0, 0)], half_life=1.0)
+    knowledge.evidence(knowledge.contexts(Measurements()))
+    gittins_index(1, 1, 0.5)

@@ -1,0 +1,1 @@
+"""The simulated world between two nodes."""

@@ -1,0 +1,1 @@
+"""A node: transmitter, receiver and energy detector, taking turns on one device."""

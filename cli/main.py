@@ -1,0 +1,37 @@
+"""The `cogradio` command."""
+
+import logging
+import os
+import signal
+import sys
+
+import typer
+
+from cogradio.cli import bench, check, demo, methods, radio, run
+from cogradio.engine.errors import InputError, RadioError
+
+app = typer.Typer(
+    help="A real-time cognitive engine for software-defined radios.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo.demo, run.run, radio.radio, check.check, methods.methods, bench.bench):
+    app.command()(command)
+
+
+def main() -> None:
+    # The matrices here are tiny, and idle BLAS threads would spin on the radio's cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    messages = logging.StreamHandler()
+    messages.setFormatter(logging.Formatter("cogradio: %(message)s"))
+    logger = logging.getLogger("cogradio")
+    logger.addHandler(messages)
+    logger.setLevel(logging.INFO)
+    try:
+        app(prog_name="cogradio")
+    except (InputError, RadioError, OSError) as error:
+        logger.error(error)
+        sys.exit(2 if isinstance(error, InputError) else 1)

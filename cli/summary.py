@@ -1,0 +1,28 @@
+"""A run's figures, for a person to read."""
+
+from typing import Any
+
+from cogradio.cli.options import print_json
+
+_ROWS = (
+    ("psr", "packet success rate", "{:.3f}"),
+    ("spectral_efficiency", "spectral efficiency", "{:.2f} bits per subcarrier use"),
+    ("goodput_bps", "goodput", "{:,.0f} bit/s"),
+    ("collision_rate", "collision rate", "{:.3f}"),
+    ("idle_slots_used", "idle slots used", "{:.3f}"),
+    ("idle_per_sensed", "idle per sensed", "{:.3f}"),
+    ("slots_per_second", "speed", "{:,.0f} slots/s"),
+)
+
+
+def print_figures(figures: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(figures)
+        return
+    outcomes = ", ".join(f"{count} {outcome}" for outcome, count in figures["outcomes"].items())
+    rows = [("slots", f"{figures['slots']} in {figures['radio_time_s']:.2f} s of radio time"), ("frames", outcomes)]
+    rows += [(label, form.format(figures[key])) for key, label, form in _ROWS if figures.get(key) is not None]
+    for rank, (name, count) in enumerate(list(figures["methods"].items())[:3]):
+        rows.append(("" if rank else "most used", f"{name} ({count / figures['frames']:.0%})"))
+    for label, value in rows:
+        print(f"{label:21}{value}")

@@ -1,0 +1,111 @@
+"""A running link at a glance: live on a terminal, and as plain lines elsewhere."""
+
+import contextlib
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from rich.console import Console
+from rich.live import Live
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from cogradio.daemon.session import Watcher
+from cogradio.engine.link.settings import LinkSettings
+from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
+
+_BARS = "▁▂▃▄▅▆▇█"
+_HISTORY = 40
+_PSR_FRAMES = 200
+_MOST_CHANNELS = 12
+
+
+class LinkView:
+    """Keeps the recent past, and shows it a few times a second."""
+
+    def __init__(self, link: LinkSettings, capabilities: Capabilities, live: Live | None) -> None:
+        self._link, self._capabilities, self._live = link, capabilities, live
+        self._period_s = 0.25 if live else 1.0
+        self._due = time.monotonic() + self._period_s
+        self._passed: deque[bool] = deque(maxlen=_PSR_FRAMES)
+        self._activity = [deque(" " * _HISTORY, _HISTORY) for _ in capabilities.channels_hz]
+        self._sensed = [deque[bool](maxlen=_PSR_FRAMES) for _ in capabilities.channels_hz]
+        self._history: deque[tuple[float, float, float, float]] = deque(maxlen=_HISTORY)
+        self._snr_db, self._method = 0.0, capabilities.methods[0]
+        self._bytes, self._span_s = 0, 0.0
+
+    def on_result(self, result: FrameResult) -> None:
+        if result.outcome == "fault":
+            return
+        self._passed.append(result.outcome == "ack")
+        self._bytes += result.payload_bytes * self._passed[-1]
+        self._method = self._capabilities.methods[result.method]
+        if result.measurements.snr_db is not None:
+            self._snr_db = result.measurements.snr_db
+
+    def on_report(self, report: Report) -> None:
+        self._span_s += report.duration_s
+        marks = {reading.channel: "·" if reading.idle else "x" for reading in report.readings}
+        if report.used is not None:
+            marks[report.used.channel] = "█"
+        for channel, row in enumerate(self._activity[:_MOST_CHANNELS]):
+            row.append(marks.get(channel, " "))
+        for reading in report.readings:
+            self._sensed[reading.channel].append(not reading.idle)
+        if time.monotonic() >= self._due and self._passed and self._span_s:
+            self._due = time.monotonic() + self._period_s
+            goodput = 8e-6 * self._bytes / self._span_s
+            self._history.append((self._snr_db, self._method.rate, _mean(self._passed), goodput))
+            self._bytes, self._span_s = 0, 0.0
+            if self._live:
+                self._live.update(self._panel(report.time_s))
+            else:
+                print(self._line(report.time_s), flush=True)
+
+    def _line(self, time_s: float) -> str:
+        snr_db, _, psr, goodput = self._history[-1]
+        busy = " ".join(f"{_mean(sensed):4.0%}" for sensed in self._sensed[:_MOST_CHANNELS])
+        return (
+            f"{time_s:5.1f} s  SNR {snr_db:4.1f} dB  {self._method.name:26}  PSR {psr:.2f}"
+            f" (θ_min {self._link.theta_min:g})  goodput {goodput:5.2f} Mbit/s  busy {busy}"
+        )
+
+    def _panel(self, time_s: float) -> Panel:
+        snr_db, rate, psr, goodput = zip(*self._history, strict=True)
+        floor = self._link.theta_min
+        fastest = max(method.rate for method in self._capabilities.methods)
+        table = Table.grid(padding=(0, 1))
+        for width in (8, 26, _HISTORY):
+            table.add_column(min_width=width, no_wrap=True)
+        table.add_row("SNR", f"{snr_db[-1]:.1f} dB", _sparkline(snr_db, 0, 35, "cyan"))
+        table.add_row("method", Text(self._method.name), _sparkline(rate, 0, fastest, "magenta"))
+        colour = "green" if psr[-1] >= floor else "red"
+        table.add_row("PSR", f"[{colour}]{psr[-1]:.3f}[/]  θ_min {floor:g}", _sparkline(psr, 2 * floor - 1, 1, colour))
+        table.add_row("goodput", f"{goodput[-1]:.2f} Mbit/s", _sparkline(goodput, 0, max(goodput), "yellow"))
+        table.add_row()
+        for hertz, sensed, row in zip(self._capabilities.channels_hz[:_MOST_CHANNELS], self._sensed, self._activity, strict=False):
+            slots = Text("".join(row), "green")
+            slots.highlight_words("x", "red")
+            table.add_row(f"{hertz / 1e6:g} MHz", f"read busy {_mean(sensed):.0%}" if sensed else "not sensed", slots)
+        title = f"cogradio · {self._link.policy} · {time_s:.1f} s"
+        return Panel(table, title=title, subtitle="█ sent   x busy   · idle", expand=False, padding=0)
+
+
+def watch(link: LinkSettings) -> Watcher:
+    @contextlib.contextmanager
+    def watcher(capabilities: Capabilities) -> Iterator[LinkView]:
+        console = Console()
+        with Live(console=console) if console.is_terminal else contextlib.nullcontext() as live:
+            yield LinkView(link, capabilities, live)
+
+    return watcher
+
+
+def _mean(flags: deque[bool]) -> float:
+    return sum(flags) / max(len(flags), 1)
+
+
+def _sparkline(values: Iterable[float], low: float, high: float, colour: str) -> Text:
+    levels = (int((value - low) / ((high - low) or 1) * len(_BARS)) for value in values)
+    return Text("".join(_BARS[min(max(level, 0), len(_BARS) - 1)] for level in levels), colour)

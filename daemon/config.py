@@ -1,0 +1,87 @@
+"""The config file: read, overridden, and checked as a whole."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Meta, Struct, structs
+
+from cogradio.engine.errors import InputError
+from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings, check_against
+from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES, SpectrumSettings
+from cogradio.flowgraphs.air.scenario import Scenario
+from cogradio.flowgraphs.endpoints import resolve_endpoint
+from cogradio.flowgraphs.protocol import MAX_GRANTS_IN_FLIGHT
+from cogradio.flowgraphs.settings import RadioSettings, RadioSetup, prepare
+from cogradio.hw_profiles.profile import load_profile
+from cogradio.hw_profiles.validation import build
+from cogradio.hw_profiles.yaml_reader import parse_yaml, read_yaml
+
+
+class DaemonSettings(Struct, frozen=True):
+    grants_in_flight: Annotated[int, Meta(ge=1, le=MAX_GRANTS_IN_FLIGHT)] | None = None
+
+
+class Config(Struct, frozen=True):
+    radio: RadioSettings
+    link: LinkSettings = LinkSettings()
+    spectrum: SpectrumSettings | None = None
+    scenario: Scenario = Scenario()
+    daemon: DaemonSettings = DaemonSettings()
+
+
+class Plan(NamedTuple):
+    """A config with every default filled in, and the radio that it describes."""
+
+    config: Config
+    setup: RadioSetup
+
+
+def load_config(path: Path, overrides: Sequence[str] = (), seed: int = 0) -> Plan:
+    """`overrides` are KEY=VALUE, as in `link.theta_min=0.8`."""
+    written = read_yaml(path)
+    try:
+        return resolve_config(written, path.parent, overrides, seed)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def resolve_config(written: Any, folder: Path, overrides: Sequence[str] = (), seed: int = 0) -> Plan:
+    """The same for parsed YAML, whose paths start from `folder`."""
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        if not (key and equals):
+            raise InputError(f"--set takes KEY=VALUE, not {override!r}")
+        written = _with(written, key.strip().lower().split("."), parse_yaml(value, f"--set {key}"))
+    config = build(Config, written, folder)
+
+    radio, link, spectrum = config.radio, config.link, config.spectrum
+    options = build(LINK_POLICIES[link.policy].options, link.options, folder, "link.options")
+    link = structs.replace(link, options=options)
+    channels = (spectrum and spectrum.channels) or (radio.frequency,)
+    setup = prepare(radio, load_profile(radio.profile, folder), config.scenario, channels)
+    if spectrum is not None:
+        from cogradio.engine.spectrum.sensing import plan_sensing  # SciPy is slow to import
+
+        options = build(SPECTRUM_POLICIES[spectrum.policy].options, spectrum.options, folder, "spectrum.options")
+        spectrum = structs.replace(spectrum, channels=channels, options=options)
+        plan_sensing(spectrum, setup.capabilities.sensing_antennas)
+    if radio.endpoint is None:  # a radio that runs apart names its methods when it answers
+        check_against(link, setup.capabilities.methods)
+
+    radio = structs.replace(
+        radio,
+        sample_rate=setup.sample_rate,
+        antennas="{}x{}".format(*setup.antennas),
+        endpoint=radio.endpoint and resolve_endpoint(radio.endpoint, folder, "radio.endpoint"),
+        publish=radio.publish and resolve_endpoint(radio.publish, folder, "radio.publish"),
+    )
+    config = structs.replace(config, radio=radio, link=link, spectrum=spectrum)
+    return Plan(config, structs.replace(setup, seed=seed))
+
+
+def _with(section: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    section = section if isinstance(section, dict) else {}
+    return section | {path[0]: _with(section.get(path[0]), path[1:], value)}

@@ -1,0 +1,83 @@
+"""The cognition cycle: observe, learn, decide. It has no socket, and no clock but the reports'."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from cogradio.daemon.config import Config
+from cogradio.engine.errors import InputError
+from cogradio.engine.link.adaptation import LinkAdaptation
+from cogradio.engine.spectrum.access import SpectrumAccess
+from cogradio.engine.vocabulary import Choice, Grant, Observer, Radio, Report
+
+_GRANT_LIFE_S = 0.25  # beyond the slots that are queued ahead of it
+_REALTIME_GRANTS = 2  # one on the air, and the next waiting
+
+
+class Cycle:
+    def __init__(self, config: Config, radio: Radio, seed: int) -> None:
+        capabilities = radio.capabilities
+        wanted = config.spectrum.channels if config.spectrum else (config.radio.frequency,)
+        if wanted != capabilities.channels_hz:
+            raise InputError(f"the radio's channels are {list(capabilities.channels_hz)} Hz, and this config's {list(wanted)}")
+        link_rng, spectrum_rng = (np.random.default_rng([seed, 100 + n]) for n in range(2))
+        self.link = LinkAdaptation(config.link, capabilities.methods, link_rng)
+        self.spectrum = config.spectrum and SpectrumAccess(config.spectrum, capabilities, spectrum_rng)
+        self._radio = radio
+        self._depth = config.daemon.grants_in_flight or (_REALTIME_GRANTS if capabilities.realtime else 1)
+        self._now_s, self._slot_s = radio.start_s, 0.0
+        self._granted = self._reported = 0
+        self._stopping = False
+
+    def stop(self) -> None:
+        """Grant nothing more; `run` returns when the slots under way have ended."""
+        self._stopping = True
+
+    def run(self, observers: Sequence[Observer], slots: float = math.inf, duration_s: float = math.inf) -> None:
+        end_s = self._now_s + duration_s
+        self._grant_more(slots, end_s)
+        while self._reported < self._granted:
+            report = self._radio.next_report()
+            self._learn(report)
+            self._grant_more(slots, end_s)  # first, so that the radio works while the observers do
+            for observer in observers:
+                observer.on_report(report)
+                for result in report.results:
+                    observer.on_result(result)
+        for result in self._radio.settle():
+            self.link.learn(result)
+            for observer in observers:
+                observer.on_result(result)
+
+    def _learn(self, report: Report) -> None:
+        self._reported += 1
+        self._now_s = report.time_s + report.duration_s
+        self._slot_s = report.duration_s
+        self._stopping |= report.last
+        if self.spectrum:
+            self.spectrum.learn(report)
+        open_loop = self._radio.capabilities.open_loop
+        self.link.note_use(report.slot, None if open_loop else report.used)
+        for result in report.results:
+            self.link.learn(result)
+
+    def _grant_more(self, slots: float, end_s: float) -> None:
+        # Until a slot's length is known, no expiry can be set for a grant that waits behind it.
+        depth = self._depth if self._reported else 1
+        while not self._stopping and self._granted < min(slots, self._reported + depth):
+            starts_s = self._now_s + (self._granted - self._reported) * self._slot_s
+            if starts_s >= end_s:
+                return
+            self._radio.submit(self._decide(self._granted, starts_s + _GRANT_LIFE_S))
+            self._granted += 1
+
+    def _decide(self, slot: int, expires_s: float) -> Grant:
+        if self.spectrum is None:
+            return Grant(slot, expires_s, (Choice(0, *self.link.decide(slot, [0])),))
+        channels = self.spectrum.decide(slot)
+        choices = tuple(
+            Choice(channel, method, self.spectrum.threshold_db)
+            for channel, method in zip(channels, self.link.decide(slot, channels), strict=True)
+        )
+        return Grant(slot, expires_s, choices, self.spectrum.sensing_samples)

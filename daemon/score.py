@@ -1,0 +1,74 @@
+"""A run's figures. The simulator's truth is read here and nowhere else."""
+
+import time
+from collections import Counter
+from typing import Any
+
+from cogradio.engine.vocabulary import OUTCOMES, Capabilities, FrameResult, Report
+
+
+class Score:
+    def __init__(self, capabilities: Capabilities) -> None:
+        self._capabilities = capabilities
+        self._outcomes = dict.fromkeys(OUTCOMES, 0)
+        self._methods: Counter[int] = Counter()
+        self._slots = self._acked_bytes = self._known_slots = self._idle_slots_used = 0
+        self._returns = self._radio_time_s = 0.0
+        self._sensed_idle = 0
+        self._sensed_busy: Counter[int] = Counter()
+        self._collisions: Counter[int] = Counter()
+        self._started = self._ended = time.perf_counter()
+
+    def on_report(self, report: Report) -> None:
+        self._ended = time.perf_counter()
+        self._slots += 1
+        self._radio_time_s += report.duration_s
+        if report.truth is None or not report.readings:
+            return
+        self._known_slots += 1
+        busy = report.truth.busy
+        for reading in report.readings:
+            self._sensed_busy[reading.channel] += busy[reading.channel]
+            self._sensed_idle += not busy[reading.channel]
+        if report.used is not None:
+            self._collisions[report.used.channel] += busy[report.used.channel]
+            self._idle_slots_used += not busy[report.used.channel]
+
+    def on_result(self, result: FrameResult) -> None:
+        self._outcomes[result.outcome] += 1
+        self._methods[result.method] += 1
+        if result.outcome == "ack":
+            self._returns += self._capabilities.methods[result.method].rate
+            self._acked_bytes += result.payload_bytes
+
+    def figures(self) -> dict[str, Any]:
+        frames = sum(self._outcomes.values())
+        aired = frames - self._outcomes["fault"]
+        methods = self._capabilities.methods
+        figures = {
+            "slots": self._slots,
+            "frames": frames,
+            "outcomes": dict(self._outcomes),
+            "psr": _ratio(self._outcomes["ack"], aired),
+            "spectral_efficiency": _ratio(self._returns, aired),
+            "goodput_bps": _ratio(8 * self._acked_bytes, self._radio_time_s),
+            "methods": {methods[method].name: count for method, count in self._methods.most_common()},
+            "radio_time_s": self._radio_time_s,
+            "slots_per_second": _ratio(self._slots, self._ended - self._started),
+        }
+        if self._known_slots:
+            sensed_busy = self._sensed_busy.total()
+            figures |= {
+                "collision_rate": _ratio(self._collisions.total(), sensed_busy),
+                "collision_rate_per_channel": [
+                    _ratio(self._collisions[channel], self._sensed_busy[channel])
+                    for channel in range(len(self._capabilities.channels_hz))
+                ],
+                "idle_slots_used": self._idle_slots_used / self._slots,
+                "idle_per_sensed": self._sensed_idle / (self._sensed_idle + sensed_busy),
+            }
+        return figures
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole else None

@@ -1,0 +1,93 @@
+"""One run, from a checked config to its figures."""
+
+import contextlib
+import logging
+import math
+import signal
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from cogradio.daemon.config import Plan
+from cogradio.daemon.connection import open_radio
+from cogradio.daemon.run_log import RunLog
+from cogradio.daemon.score import Score
+from cogradio.engine.errors import InputError
+from cogradio.engine.vocabulary import Capabilities, Observer
+from cogradio.flowgraphs.recording import recording_files
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+Watcher = Callable[[Capabilities], contextlib.AbstractContextManager[Observer]]
+
+log = logging.getLogger(__name__)
+
+
+def run_session(
+    plan: Plan,
+    slots: int | None = None,
+    duration_s: float | None = None,
+    log_path: Path | None = None,
+    watcher: Watcher | None = None,
+) -> dict[str, Any]:
+    """Run until a limit, the end of a recording, or a signal to stop."""
+    config, seed = plan.config, plan.setup.seed
+    if config.link.policy == "gittins" and config.link.theta_min > 0:
+        log.info("gittins seeks the most return and ignores link.theta_min")
+    with contextlib.ExitStack() as stack:
+        radio = stack.enter_context(open_radio(plan, meanwhile=_load_engine))
+        from cogradio.daemon.cycle import Cycle
+
+        cycle = Cycle(config, radio, seed)
+        observers: list[Observer] = []
+        if log_path is not None:
+            run_log = RunLog(stack.enter_context(log_path.open("wb")), config, radio.capabilities, seed)
+            stack.callback(run_log.finish)
+            observers.append(run_log)
+        if watcher is not None:
+            observers.append(stack.enter_context(watcher(radio.capabilities)))
+        stack.enter_context(_first_signal_calls(cycle.stop))
+        score = Score(radio.capabilities)
+        cycle.run([score, *observers], slots or math.inf, duration_s or math.inf)
+    figures = score.figures()
+    faults = figures["outcomes"]["fault"]
+    if faults > 0.01 * figures["frames"]:
+        log.warning(f"{faults} of {figures['frames']} frames were faults: this host is too slow for the sample rate")
+    return figures
+
+
+def check_outputs(log_path: Path | None, recording: Path | None, overwrite: bool) -> None:
+    """Refuse, before anything starts, a file that cannot be written or must not be."""
+    for path in filter(None, (log_path, *(recording_files(recording) if recording else ()))):
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "no such folder"))
+        if path.is_file() and path.stat().st_size and not overwrite:
+            raise InputError(f"{path} exists; name another file, or overwrite it with --force")
+
+
+def _load_engine() -> None:
+    """Import and compile now, so that the first slots are not late."""
+    from cogradio.engine.link.adaptation import warm_up
+
+    warm_up()
+
+
+@contextlib.contextmanager
+def _first_signal_calls(stop: Callable[[], None]) -> Iterator[None]:
+    """The first signal ends the run in good order; a second one is handled as it was before."""
+    former = {number: signal.getsignal(number) for number in STOP_SIGNALS}
+
+    def restore() -> None:
+        for number, handler in former.items():
+            signal.signal(number, handler)
+
+    def handle(*_: object) -> None:
+        stop()
+        restore()
+
+    for number, handler in former.items():
+        if handler is not signal.SIG_IGN or number != signal.SIGHUP:  # as under nohup
+            signal.signal(number, handle)
+    try:
+        yield
+    finally:
+        restore()

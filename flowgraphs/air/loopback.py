@@ -1,0 +1,69 @@
+"""The `loopback` device: a near node that sends and a far node that answers, in lockstep."""
+
+import numpy as np
+
+from cogradio.engine.vocabulary import Truth
+from cogradio.flowgraphs.air.medium import FAR, NEAR, Medium
+from cogradio.flowgraphs.node.clock import SampleClock
+from cogradio.flowgraphs.node.device import TURN_SAMPLES, TURNAROUND_SAMPLES, Answer, Listen, Order, Turn
+from cogradio.flowgraphs.recording import RecordingWriter
+from cogradio.flowgraphs.settings import RadioSetup
+
+_LONGEST_SILENCE = 2**21  # samples; the far node loses the rest of a stall, as in an overflow
+
+
+class Loopback:
+    """The far node hears one unbroken stream, always on the channel that the near node sends on."""
+
+    exhausted = False
+
+    def __init__(self, setup: RadioSetup, clock: SampleClock) -> None:
+        self.antennas: tuple[int, ...] = setup.antennas
+        self._medium, self._clock, self._sample_rate = Medium(setup), clock, setup.sample_rate
+        frequency = setup.channels_hz[0] if len(setup.channels_hz) == 1 else None
+        self._recording = setup.sink and RecordingWriter(setup.sink, setup.antennas[FAR], setup.sample_rate, frequency)
+        self._turn = Turn(0, 0, 0, None)
+        self._taps = np.empty(0)
+        self._answer: Answer | None = None
+        self._far_time = self._far_heard = 0
+        self._busy: tuple[bool, ...] | None = None
+
+    def obey(self, order: Order) -> tuple[int, np.ndarray] | None:
+        if isinstance(order, Listen):
+            return NEAR, self._medium.background(NEAR, order.channel, order.count)
+        if isinstance(order, Turn):
+            return FAR, self._carry_burst(order)
+        if order.burst is not None:
+            self._answer = order
+        return (NEAR, self._carry_answer()) if order.heard == self._far_heard else None
+
+    def truth(self) -> Truth | None:
+        busy, self._busy = self._busy, None
+        return None if busy is None else Truth(busy)
+
+    def _carry_burst(self, turn: Turn) -> np.ndarray:
+        """What the far node hears, up to the moment at which it would answer."""
+        self._turn, self._answer = turn, None
+        silence = min(turn.start - self._far_time, _LONGEST_SILENCE)
+        length = TURN_SAMPLES - turn.count + TURNAROUND_SAMPLES
+        samples = self._medium.background(FAR, turn.channel, silence + length)
+        if turn.burst is not None:
+            self._taps = self._medium.taps(turn.channel, turn.start / self._sample_rate)
+            self._medium.add(samples, silence, NEAR, turn.channel, turn.burst, self._taps)
+        if self._recording:
+            self._recording.write(samples)
+        self._far_time = turn.start + length
+        self._far_heard += silence + length
+        return samples
+
+    def _carry_answer(self) -> np.ndarray:
+        """What the near node hears, from the end of its burst to the end of the slot."""
+        turn, answer = self._turn, self._answer
+        samples = self._medium.background(NEAR, turn.channel, turn.count)
+        if answer is not None and answer.burst is not None:
+            at = answer.start - (self._far_heard - TURNAROUND_SAMPLES)
+            self._medium.add(samples, at, FAR, turn.channel, answer.burst, self._taps)
+        self._busy = self._medium.busy
+        self._medium.next_slot()
+        self._clock.wait_until(turn.start + TURN_SAMPLES)
+        return samples

@@ -1,0 +1,23 @@
+"""The `scenario` section of a config: the world of a simulated radio."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from cogradio.engine.primaries import PrimaryUser
+from cogradio.engine.units import Decibels, Hertz, Probability, Seconds
+
+MAX_DELAY_SPREAD = 16  # samples: the whole cyclic prefix
+
+
+class Scenario(Struct, frozen=True):
+    fading: Literal["rayleigh", "awgn"] = "rayleigh"
+    snr_db: Decibels = 20.0  # mean, per receive antenna and occupied subcarrier
+    doppler_hz: Hertz = 5.0
+    correlation: Probability = 0.1
+    delay_spread_s: Seconds = 100e-9  # RMS
+    offset_ppm: Annotated[float, Meta(ge=-100, le=100, extra={"unit": "ppm"})] = 2.0
+    trace: Path | None = None  # replaces fading, snr_db, doppler_hz, correlation and delay_spread_s
+    trace_speed: Annotated[float, Meta(gt=0, le=1e9)] = 1.0
+    primaries: tuple[PrimaryUser, ...] = ()

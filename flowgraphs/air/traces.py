@@ -1,0 +1,121 @@
+"""Measured channels: MIMO responses in .npz, and SNR over time in CSV."""
+
+import csv
+import itertools
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cogradio.engine.errors import InputError
+
+MAX_TRACE_BYTES = 2**30
+_COLUMNS = ("time_s", "snr_db")
+
+
+class Trace(NamedTuple):
+    times: np.ndarray  # seconds from the first row
+    rows: np.ndarray  # SNR in dB, or responses [time, subcarrier, receive, transmit]
+
+    def row_at(self, time_s: float) -> int:
+        """Each row holds until the next, the last as long as the one before it; then it repeats."""
+        last = self.times[-1]
+        if last == 0:
+            return len(self.times) - 1
+        period = 2 * last - self.times[self.times.searchsorted(last) - 1]
+        return int(self.times.searchsorted(time_s % period, side="right")) - 1
+
+
+def read_trace(path: Path, antennas: tuple[int, int]) -> Trace:
+    """`antennas` is (transmit, receive); a trace with more gives its first ones."""
+    try:
+        if path.stat().st_size > MAX_TRACE_BYTES:
+            raise InputError(f"is over {MAX_TRACE_BYTES // 2**30} GiB")
+        times, rows = _read_npz(path, antennas) if path.suffix.lower() == ".npz" else _read_csv(path)
+    except OSError as error:
+        raise InputError(f"scenario.trace: cannot read {path}: {error.strerror or error}") from None
+    except InputError as error:
+        raise InputError(f"scenario.trace: {path} {error}") from None
+    return Trace(times - times[0], rows)
+
+
+def _read_npz(path: Path, antennas: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            if not {"t", "h"} <= set(archive):
+                raise InputError(f"needs the arrays t and h, and has {', '.join(archive) or 'none'}")
+            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_TRACE_BYTES:
+                raise InputError(f"unpacks to over {MAX_TRACE_BYTES // 2**30} GiB")
+            times, responses = archive["t"].astype(float).ravel(), archive["h"].astype(np.complex64)
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
+        raise InputError(f"is damaged, or not a NumPy archive of numbers: {error}") from None
+    if responses.ndim != 4 or len(responses) != len(times) or not responses.size:
+        raise InputError(
+            f"needs h as [time, subcarrier, rx, tx] with a row for each of its {len(times)} times,"
+            f" not {list(responses.shape)}"
+        )
+    transmit, receive = antennas
+    if responses.shape[2] < receive or responses.shape[3] < transmit:
+        measured = f"{responses.shape[3]}x{responses.shape[2]}"
+        raise InputError(f"is a {measured} channel, too few antennas for radio.antennas: {transmit}x{receive}")
+    if not (np.isfinite(times).all() and np.isfinite(responses).all()):
+        raise InputError("holds NaN or infinite values")
+    if (np.diff(times) < 0).any():
+        raise InputError(f"goes back in time at t[{np.argmax(np.diff(times) < 0) + 1}]")
+    return times, responses[:, :, :receive, :transmit]
+
+
+def _read_csv(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    times: list[float] = []
+    levels: list[float] = []
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        header_line, delimiter, places = _find_header(file)
+        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
+        try:
+            for cells in reader:
+                if not "".join(cells).strip() or cells[0].startswith("#"):
+                    continue
+                time_s, snr_db = _read_row(cells, places, delimiter)
+                if times and time_s < times[-1]:
+                    raise ValueError(f"time goes back from {times[-1]:g} to {time_s:g}")
+                times.append(time_s)
+                levels.append(snr_db)
+        except (ValueError, csv.Error) as error:
+            raise InputError(f"line {header_line + reader.line_num}: {error}") from None
+    if not times:
+        raise InputError("has no rows below its header")
+    return np.array(times), np.array(levels)
+
+
+def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
+    """The header's line number, separator and column names. Titles above it are passed over."""
+    for number, line in enumerate(itertools.islice(lines, 100), start=1):
+        for delimiter in ",;\t| ":
+            cells = line.rstrip("\r\n").lstrip("# ").split(delimiter)
+            names = ["_".join(re.findall(r"[a-z0-9]+", cell.lower())) for cell in cells if cell or delimiter != " "]
+            if set(_COLUMNS) <= set(names):
+                return number, delimiter, names
+    raise InputError("has no header with the columns time_s and snr_db, or is not UTF-8 text")
+
+
+def _read_row(cells: list[str], names: list[str], delimiter: str) -> tuple[float, float]:
+    if "".join(cells[len(names) :]).strip():
+        raise ValueError(f"{len(cells)} cells under {len(names)} columns; is a comma the decimal mark?")
+    numbers = []
+    for column in _COLUMNS:
+        text = "".join(cells[names.index(column) :][:1]).strip()
+        try:
+            number = float(text.replace("−", "-").replace(",", "." if delimiter != "," else ","))
+        except ValueError:
+            raise ValueError(f"{column} is {text!r}, which is not a plain number") from None
+        if not math.isfinite(number) or (column == "snr_db" and abs(number) > 200):
+            raise ValueError(f"{column} is {text}, which no channel has")
+        numbers.append(number)
+    return numbers[0], numbers[1]

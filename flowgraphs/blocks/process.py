@@ -1,0 +1,75 @@
+"""The radio process. Run as a module, it reads a `Launch` and lives until its input closes."""
+
+import contextlib
+import os
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Callable
+
+import zmq
+
+from cogradio.engine.errors import InputError, RadioError
+from cogradio.flowgraphs import protocol, publisher
+from cogradio.flowgraphs.endpoints import bound
+from cogradio.flowgraphs.launch import Launch
+
+
+def run_radio(launch: Launch, on_ready: Callable[[], None] = lambda: None) -> None:
+    """Serve until KeyboardInterrupt."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(shutil.rmtree, launch.scratch, ignore_errors=True)
+        context = stack.enter_context(zmq.Context())
+        control = stack.enter_context(context.socket(zmq.ROUTER))
+        control.router_mandatory, control.maxmsgsize, control.linger = 1, protocol.MAX_MESSAGE_BYTES, 0
+        stream = stack.enter_context(context.socket(zmq.PUB))
+        stream.sndhwm, stream.linger = publisher.BACKLOG, 1000
+        # Bound before the slow imports, so that a waiting listener has joined by the first frame.
+        stack.enter_context(bound(control, launch.endpoint))
+        stack.enter_context(bound(stream, launch.publish))
+
+        try:
+            from cogradio.flowgraphs.blocks.flowgraph import RadioFlowgraph
+        except ImportError as error:
+            raise RadioError(f"GNU Radio 3.10 does not import in {sys.executable}: {error}") from None
+        from cogradio.flowgraphs.server import Inbox, Server
+        from cogradio.flowgraphs.station import Station
+        from cogradio.flowgraphs.warm_up import warm_up
+
+        warm_up()
+        inbox = Inbox()
+        station = Station(launch.setup, inbox.put)
+        flowgraph = RadioFlowgraph(station, inbox.put)
+        flowgraph.start()
+        stack.callback(flowgraph.wait)
+        stack.callback(flowgraph.stop)
+        on_ready()
+        Server(station, inbox, control, publisher.Publisher(stream, station.capabilities)).serve()
+
+
+def _follow_parent(scratch: str) -> None:
+    """The pipe closes however the parent ends, SIGKILL included."""
+    os.read(sys.stdin.fileno(), 1)
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+    threading.Event().wait(3)  # numba's compiler, for one, can swallow the interrupt
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)
+
+
+def main() -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        launch = Launch.from_line(sys.stdin.buffer.readline())
+        threading.Thread(target=_follow_parent, args=(launch.scratch,), daemon=True).start()
+        run_radio(launch)
+    except KeyboardInterrupt:
+        pass
+    except (InputError, RadioError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

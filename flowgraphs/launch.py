@@ -1,0 +1,27 @@
+"""What a radio process is started with."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from cogradio.flowgraphs.settings import RadioSetup
+
+
+class Launch(Struct, frozen=True):
+    setup: RadioSetup
+    endpoint: str
+    publish: str
+    scratch: str  # a private folder, which the radio removes as it ends
+
+    def to_line(self) -> bytes:
+        return msgspec.json.encode(self, enc_hook=str) + b"\n"
+
+    @classmethod
+    def from_line(cls, line: bytes) -> "Launch":
+        return msgspec.json.decode(line, type=cls, dec_hook=_to_path)
+
+
+def _to_path(_: type, text: Any) -> Path:
+    return Path(text)

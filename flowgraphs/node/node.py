@@ -1,0 +1,159 @@
+"""A node's turns on the air: sense, send, await feedback; and between grants, listen and answer."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+
+import numpy as np
+
+from cogradio.engine.units import power_ratio
+from cogradio.engine.vocabulary import Choice, FrameResult, Grant, Reading, Report
+from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM
+from cogradio.flowgraphs.modem.formats import Format, offered_modes
+from cogradio.flowgraphs.modem.header import FRAME_IDS, DataHeader
+from cogradio.flowgraphs.modem.receiver import DataFrame, FeedbackFrame, Frame, Receiver
+from cogradio.flowgraphs.modem.transmitter import data_frame, feedback_frame
+from cogradio.flowgraphs.node.clock import SampleClock
+from cogradio.flowgraphs.node.device import TURN_SAMPLES, TURNAROUND_SAMPLES, Answer, Listen, Order, Turn
+from cogradio.flowgraphs.node.energy import EnergyDetector
+from cogradio.flowgraphs.node.feedback import Acknowledger, Ledger, SentFrame, measurements
+from cogradio.flowgraphs.settings import RadioSetup
+
+LEASE_S = 1.0  # how long after a grant's expiry a node may still answer
+
+
+class Node:
+    """Driven by `submit` and `hear`, from any thread; it acts through its callbacks."""
+
+    order: Callable[[Order], None]
+    report: Callable[[Report], None]
+
+    def __init__(self, setup: RadioSetup, clock: SampleClock, address: int, peer: int, antennas: tuple[int, int]) -> None:
+        """`antennas` are this node's own: (transmit, receive)."""
+        self.payload: Callable[[int], bytes] = _filler(np.random.default_rng([setup.seed, address]))
+        self.deliver: Callable[[bytes], None] = lambda _: None
+        self._clock, self._sample_rate = clock, setup.sample_rate
+        self._address, self._peer, self._antennas = address, peer, antennas[0]
+        self._formats = [Format.named(method.name) for method in setup.capabilities.methods]
+        self._lengths = [form.standard_length for form in self._formats]
+        self._modes = offered_modes(*setup.antennas)
+        self._receiver, self._detector = Receiver(antennas[1]), EnergyDetector()
+        self._acknowledger, self._ledger = Acknowledger(), Ledger()
+        self._beams: dict[int, int] = {}  # by channel
+        self._grants: deque[Grant] = deque()
+        self._slot: Generator[Listen | Turn, None, None] | None = None
+        self._awaited: Listen | Turn | None = None
+        self._frames: list[Frame] = []
+        self._now = self._heard = self._heard_when_done = self._frame_id = 0
+        self._lease_s = 0.0
+        self._lock = threading.Lock()
+
+    @property
+    def time_s(self) -> float:
+        return self._now / self._sample_rate
+
+    def renew_lease(self, grant: Grant) -> None:
+        self._lease_s = grant.expires_s + LEASE_S
+
+    def submit(self, grant: Grant) -> None:
+        with self._lock:
+            self.renew_lease(grant)
+            self._grants.append(grant)
+            if self._slot is None:
+                self._advance()
+
+    def hear(self, streams: Sequence[np.ndarray]) -> None:
+        with self._lock:
+            self._heard += len(streams[0])
+            self._frames += self._receiver.push(streams)
+            if isinstance(self._awaited, Listen):
+                self._detector.push(streams)
+            if self._slot is None:
+                self.order(self._answer())
+            elif self._heard >= self._heard_when_done:
+                self._advance()
+
+    def settle(self) -> tuple[FrameResult, ...]:
+        with self._lock:
+            return tuple(self._ledger.give_up())
+
+    def _advance(self) -> None:
+        """Run slots until one waits for samples, or the grants run out."""
+        while self._slot or self._grants:
+            self._slot = self._slot or self._run_slot(self._grants.popleft())
+            self._awaited = next(self._slot, None)
+            if self._awaited is not None:
+                self._heard_when_done = self._heard + self._awaited.count
+                self.order(self._awaited)
+                return
+            self._slot = None
+
+    def _run_slot(self, grant: Grant) -> Generator[Listen | Turn, None, None]:
+        """Yields each order to the device, and is resumed when its samples have been heard."""
+        start_s = self.time_s
+        due, self._now = self._now, self._clock.catch_up(self._now)
+        if self._now > due or self.time_s > grant.expires_s:
+            wanted = grant.choices[0]
+            fault = SentFrame(grant.slot, start_s, self._frame_id, wanted.channel, wanted.method, 0).result("fault")
+            self.report(Report(grant.slot, start_s, self.time_s - start_s, results=(*self._ledger.end_slot(), fault)))
+            return
+
+        readings, usable = [], []
+        for choice in grant.choices:
+            idle = True
+            if choice.threshold_db is not None:
+                yield Listen(self._now, choice.channel, grant.sensing_samples)
+                self._now += grant.sensing_samples
+                energy_db = self._detector.read_db()
+                idle = energy_db < choice.threshold_db
+                readings.append(Reading(choice.channel, energy_db, idle))
+            if idle:
+                usable.append(choice)
+
+        used, results = yield from self._take_turn(grant, start_s, usable[0] if usable else None)
+        self._now += TURN_SAMPLES
+        self._frames.clear()
+        self.report(Report(grant.slot, start_s, self.time_s - start_s, tuple(readings), used, tuple(results)))
+
+    def _take_turn(
+        self, grant: Grant, start_s: float, choice: Choice | None
+    ) -> Generator[Turn, None, tuple[Choice | None, list[FrameResult]]]:
+        results = []
+        if choice is None:
+            yield Turn(self._now, grant.choices[0].channel, TURN_SAMPLES, None)
+        else:
+            sent, burst = self._compose(grant, start_s, choice)
+            self._ledger.enter(sent)
+            yield Turn(self._now, choice.channel, TURN_SAMPLES - burst.shape[1], burst)
+            for frame in self._frames:
+                if isinstance(frame, FeedbackFrame) and frame.header[:2] == (self._peer, self._address):
+                    self._beams[choice.channel] = frame.header.beam
+                    results += self._ledger.acknowledge(frame.header, measurements(frame.header, self._modes))
+        return choice, results + self._ledger.end_slot()
+
+    def _compose(self, grant: Grant, start_s: float, choice: Choice) -> tuple[SentFrame, np.ndarray]:
+        frame_id, self._frame_id = self._frame_id, (self._frame_id + 1) % FRAME_IDS
+        payload = self.payload(self._lengths[choice.method])
+        next_channel = self._grants[0].choices[0].channel if self._grants else choice.channel
+        header = DataHeader(self._address, self._peer, frame_id, next_channel, *self._formats[choice.method], len(payload))
+        burst = data_frame(header, payload, self._antennas, self._beams.get(choice.channel, DEFAULT_BEAM))
+        if grant.power_db:
+            burst *= power_ratio(grant.power_db / 2)
+        return SentFrame(grant.slot, start_s, frame_id, choice.channel, choice.method, len(payload)), burst
+
+    def _answer(self) -> Answer:
+        answer = Answer(self._heard)
+        for frame in self._frames:
+            if isinstance(frame, DataFrame) and frame.header.destination == self._address:
+                if frame.intact:
+                    self.deliver(frame.payload)
+                feedback = self._acknowledger.answer(frame)
+                if frame.header.frames_left == 0 and frame.end / self._sample_rate < self._lease_s:
+                    burst = feedback_frame(feedback, self._antennas)
+                    answer = Answer(self._heard, frame.end + TURNAROUND_SAMPLES, burst)
+        self._frames.clear()
+        return answer
+
+
+def _filler(rng: np.random.Generator) -> Callable[[int], bytes]:
+    return lambda room: rng.bit_generator.random_raw(room // 8 + 1).tobytes()[:room]

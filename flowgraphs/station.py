@@ -1,0 +1,62 @@
+"""A device and its nodes, put together from a setup. The flowgraph carries samples between them."""
+
+from collections.abc import Callable
+
+from msgspec import structs
+
+from cogradio.engine.spectrum.sensing import MAX_SENSING_SAMPLES
+from cogradio.engine.vocabulary import FrameResult, Grant, Report
+from cogradio.flowgraphs.air.loopback import Loopback
+from cogradio.flowgraphs.file_device import FileDevice
+from cogradio.flowgraphs.node.clock import SampleClock, WallClock
+from cogradio.flowgraphs.node.device import SimulatedDevice
+from cogradio.flowgraphs.node.node import Node
+from cogradio.flowgraphs.node.open_loop import OpenLoopNode
+from cogradio.flowgraphs.settings import RadioSetup
+
+_NEAR_ADDRESS, _FAR_ADDRESS = 1, 2
+
+
+class Station:
+    def __init__(self, setup: RadioSetup, report: Callable[[Report], None]) -> None:
+        self.capabilities = setup.capabilities
+        self.clock = WallClock(setup.sample_rate, setup.profile.buffer_s) if setup.realtime else SampleClock()
+        self.device: SimulatedDevice
+        self.nodes: list[Node]
+        if setup.profile.driver == "file":
+            self.device = FileDevice(setup, self.clock)
+            self.nodes = [OpenLoopNode(setup, self.clock, _NEAR_ADDRESS, _FAR_ADDRESS)]
+        else:
+            near, far = setup.antennas
+            self.device = Loopback(setup, self.clock)
+            self.nodes = [
+                Node(setup, self.clock, _NEAR_ADDRESS, _FAR_ADDRESS, (near, near)),
+                Node(setup, self.clock, _FAR_ADDRESS, _NEAR_ADDRESS, (far, far)),
+            ]
+        self.nodes[0].report = lambda bare: report(
+            structs.replace(bare, truth=self.device.truth(), last=self.device.exhausted)
+        )
+
+    @property
+    def time_s(self) -> float:
+        return self.nodes[0].time_s
+
+    def objection_to(self, grant: Grant) -> str | None:
+        """Why this radio cannot follow a grant, if it cannot."""
+        channels, methods = len(self.capabilities.channels_hz), len(self.capabilities.methods)
+        if len(grant.choices) > channels:
+            return f"{len(grant.choices)} choices, of {channels} channels"
+        for choice in grant.choices:
+            if choice.channel >= channels or choice.method >= methods:
+                return f"there are {channels} channels and {methods} methods, numbered from 0: {choice}"
+            if choice.threshold_db is not None and not 0 < grant.sensing_samples <= MAX_SENSING_SAMPLES:
+                return f"a threshold needs 1 to {MAX_SENSING_SAMPLES} sensing samples"
+        return None
+
+    def submit(self, grant: Grant) -> None:
+        for far in self.nodes[1:]:
+            far.renew_lease(grant)
+        self.nodes[0].submit(grant)
+
+    def settle(self) -> tuple[FrameResult, ...]:
+        return self.nodes[0].settle()
