@@ -35,7 +35,8 @@ class Cycle:
         self._stopping = True
 
     def run(self, observers: Sequence[Observer], slots: float = math.inf, duration_s: float = math.inf) -> None:
-        end_s = self._now_s + duration_s
+        """For so many more slots, or so much more radio time."""
+        slots, end_s = self._granted + slots, self._now_s + duration_s
         self._grant_more(slots, end_s)
         while self._reported < self._granted:
             report = self._radio.next_report()

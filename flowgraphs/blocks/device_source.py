@@ -1,6 +1,5 @@
-"""A simulated device as a block."""
+"""A device for one node, as a source of streams."""
 
-import itertools
 from collections import deque
 from collections.abc import Callable, Sequence
 
@@ -15,35 +14,33 @@ _WAKE = pmt.intern("wake")
 
 
 class DeviceSource(gr.basic_block):
-    """Takes the nodes' orders, and streams what each hears: an output for each antenna of each node."""
+    """Takes the node's orders, and streams what each of its antennas hears."""
 
     def __init__(self, device: SimulatedDevice, fail: Callable[[BaseException], None]) -> None:
-        super().__init__("cogradio_device", None, [np.complex64] * sum(device.antennas))
+        super().__init__("cogradio_device", None, [np.complex64] * device.antennas[0])
         self._device, self._fail = device, fail
-        self.ports = [range(*ends) for ends in itertools.pairwise(itertools.accumulate(device.antennas, initial=0))]
         self._orders: deque[Order] = deque()
-        self._unsent: tuple[int, np.ndarray] | None = None
+        self._unsent = np.empty((device.antennas[0], 0), np.complex64)
         self.set_min_output_buffer(BUFFER_SAMPLES)
         self.message_port_register_in(_WAKE)
-        self._mailbox = self.to_basic_block()
+        self.set_msg_handler(_WAKE, self.on_wake)
 
     def order(self, order: Order) -> None:
         self._orders.append(order)
-        self._mailbox._post(_WAKE, pmt.PMT_T)  # a source with nothing to give sleeps until a message
+        self._post(_WAKE, pmt.PMT_T)
+
+    def on_wake(self, _: object) -> None:
+        """A source with nothing to give sleeps for 250 ms, unless a message comes."""
 
     def general_work(self, input_items: Sequence[np.ndarray], output_items: Sequence[np.ndarray]) -> int:
         try:
-            while self._unsent is None and self._orders:
-                self._unsent = self._device.obey(self._orders.popleft())
+            while self._orders and not self._unsent.size:
+                if delivery := self._device.obey(self._orders.popleft()):
+                    _, self._unsent = delivery
         except Exception as error:  # the scheduler would print it and hang
             self._fail(error)
-        if self._unsent is None:
-            return 0
-        node, samples = self._unsent
-        count = min(samples.shape[1], len(output_items[0]))
-        for port, stream in zip(self.ports[node], samples, strict=True):
-            output_items[port][:count] = stream[:count]
-        for port in self.ports[node]:
-            self.produce(port, count)
-        self._unsent = (node, samples[:, count:]) if count < samples.shape[1] else None
-        return gr.WORK_CALLED_PRODUCE
+        count = min(self._unsent.shape[1], len(output_items[0]))
+        for output, stream in zip(output_items, self._unsent, strict=True):
+            output[:count] = stream[:count]
+        self._unsent = self._unsent[:, count:]
+        return count

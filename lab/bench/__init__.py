@@ -1,0 +1,1 @@
+"""`cogradio bench`: ours beside a peer, in one run."""
