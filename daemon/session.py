@@ -1,6 +1,7 @@
 """One run, from a checked config to its figures."""
 
 import contextlib
+import gc
 import logging
 import math
 import signal
@@ -46,6 +47,7 @@ def run_session(
         if watcher is not None:
             observers.append(stack.enter_context(watcher(radio.capabilities)))
         stack.enter_context(_first_signal_calls(cycle.stop))
+        gc.freeze()  # a full collection of numba's many objects would delay a grant
         score = Score(radio.capabilities)
         cycle.run([score, *observers], slots or math.inf, duration_s or math.inf)
     figures = score.figures()

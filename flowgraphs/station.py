@@ -1,5 +1,6 @@
-"""A device and its nodes, put together from a setup. The flowgraph carries samples between them."""
+"""A device and its nodes, put together from a setup."""
 
+from collections import deque
 from collections.abc import Callable
 
 from msgspec import structs
@@ -9,7 +10,7 @@ from cogradio.engine.vocabulary import FrameResult, Grant, Report
 from cogradio.flowgraphs.air.loopback import Loopback
 from cogradio.flowgraphs.file_device import FileDevice
 from cogradio.flowgraphs.node.clock import SampleClock, WallClock
-from cogradio.flowgraphs.node.device import SimulatedDevice
+from cogradio.flowgraphs.node.device import Order, SimulatedDevice
 from cogradio.flowgraphs.node.node import Node
 from cogradio.flowgraphs.node.open_loop import OpenLoopNode
 from cogradio.flowgraphs.settings import RadioSetup
@@ -33,6 +34,9 @@ class Station:
                 Node(setup, self.clock, _NEAR_ADDRESS, _FAR_ADDRESS, (near, near)),
                 Node(setup, self.clock, _FAR_ADDRESS, _NEAR_ADDRESS, (far, far)),
             ]
+        self._orders: deque[Order] = deque()
+        for node in self.nodes:
+            node.order = self._orders.append
         self.nodes[0].report = lambda bare: report(
             structs.replace(bare, truth=self.device.truth(), last=self.device.exhausted)
         )
@@ -57,6 +61,15 @@ class Station:
         for far in self.nodes[1:]:
             far.renew_lease(grant)
         self.nodes[0].submit(grant)
+
+    def step(self) -> bool:
+        """Carry out the oldest order by plain calls; False if there is none."""
+        if not self._orders:
+            return False
+        if delivery := self.device.obey(self._orders.popleft()):
+            listener, samples = delivery
+            self.nodes[listener].hear(list(samples))
+        return True
 
     def settle(self) -> tuple[FrameResult, ...]:
         return self.nodes[0].settle()

@@ -1,42 +1,46 @@
-"""The flowgraph: a block for each node, fed by the device."""
+"""The flowgraph around a station.
 
-from collections.abc import Callable
+A device with one node streams its samples to it, as hardware does. The loopback's two nodes hear
+each other, and streams cannot form a loop, so they and the air all run in the station's block.
+"""
+
+import contextlib
+import queue
 
 from gnuradio import gr
 
-from cogradio.flowgraphs.blocks.burst_sink import HEARD, SENT, BurstSink
 from cogradio.flowgraphs.blocks.device_source import DeviceSource
 from cogradio.flowgraphs.blocks.sample_sink import SampleSink
-from cogradio.flowgraphs.node.device import Order
-from cogradio.flowgraphs.station import Station
+from cogradio.flowgraphs.blocks.station_block import SERVE, STARTED, StationBlock
+from cogradio.flowgraphs.server import Server
 
 
 class RadioFlowgraph(gr.top_block):
-    def __init__(self, station: Station, fail: Callable[[BaseException], None]) -> None:
+    def __init__(self, server: Server) -> None:
         super().__init__("cogradio")
+        station = server.station
         station.capabilities.software["gnuradio"] = gr.version()
-        # Kept as an attribute: a Python block that is garbage-collected crashes the process.
-        self._blocks = self._stream(station, fail) if len(station.nodes) == 1 else self._loop(station, fail)
+        self._failures: queue.SimpleQueue[BaseException] = queue.SimpleQueue()
+        # Blocks are kept as attributes: one that is garbage-collected crashes the process.
+        self._station = StationBlock(server, self._failures.put)
+        self.msg_connect(self._station, STARTED, self._station, SERVE)
+        if len(station.nodes) == 1:
+            (node,), (antennas,) = station.nodes, station.device.antennas
+            self._source = DeviceSource(station.device, self._failures.put)
+            self._sink = SampleSink(antennas, node.hear, self._failures.put)
+            node.order = self._source.order
+            for antenna in range(antennas):
+                self.connect((self._source, antenna), (self._sink, antenna))
 
-    def _stream(self, station: Station, fail: Callable[[BaseException], None]) -> list[object]:
-        (node,), (antennas,) = station.nodes, station.device.antennas
-        source, sink = DeviceSource(station.device, fail), SampleSink(antennas, node.hear, fail)
-        node.order = source.order
-        for antenna in range(antennas):
-            self.connect((source, antenna), (sink, antenna))
-        return [source, sink]
-
-    def _loop(self, station: Station, fail: Callable[[BaseException], None]) -> list[object]:
-        near, far = sinks = [BurstSink(node.hear, fail) for node in station.nodes]
-
-        # The air works on the sender's thread, which saves two of a slot's five hand-overs.
-        def carry(order: Order) -> None:
-            if delivery := station.device.obey(order):
-                listener, samples = delivery
-                sinks[listener].deliver(samples)
-
-        for node in station.nodes:
-            node.order = carry
-        self.msg_connect(near, SENT, far, HEARD)
-        self.msg_connect(far, SENT, near, HEARD)
-        return [near, far]
+    def run_until_interrupted(self) -> None:
+        """Raises KeyboardInterrupt, or what went wrong in a block."""
+        self.start()
+        try:
+            while True:
+                # With a time limit, since a signal that another thread catches does not end the wait.
+                with contextlib.suppress(queue.Empty):
+                    raise self._failures.get(timeout=0.2)
+        finally:
+            self._station.closing.set()
+            self.stop()
+            self.wait()

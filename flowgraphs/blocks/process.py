@@ -1,6 +1,7 @@
 """The radio process. Run as a module, it reads a `Launch` and lives until its input closes."""
 
 import contextlib
+import gc
 import os
 import shutil
 import signal
@@ -33,19 +34,14 @@ def run_radio(launch: Launch, on_ready: Callable[[], None] = lambda: None) -> No
             from cogradio.flowgraphs.blocks.flowgraph import RadioFlowgraph
         except ImportError as error:
             raise RadioError(f"GNU Radio 3.10 does not import in {sys.executable}: {error}") from None
-        from cogradio.flowgraphs.server import Inbox, Server
-        from cogradio.flowgraphs.station import Station
+        from cogradio.flowgraphs.server import Server
         from cogradio.flowgraphs.warm_up import warm_up
 
         warm_up()
-        inbox = Inbox()
-        station = Station(launch.setup, inbox.put)
-        flowgraph = RadioFlowgraph(station, inbox.put)
-        flowgraph.start()
-        stack.callback(flowgraph.wait)
-        stack.callback(flowgraph.stop)
+        flowgraph = RadioFlowgraph(Server(launch.setup, control, stream))
+        gc.freeze()  # a full collection of numba's many objects would stall a slot
         on_ready()
-        Server(station, inbox, control, publisher.Publisher(stream, station.capabilities)).serve()
+        flowgraph.run_until_interrupted()
 
 
 def _follow_parent(scratch: str) -> None:

@@ -18,6 +18,7 @@ _PATTERNS = np.array([np.resize(pattern, _PERIODS.max()) for pattern in CODES], 
 _SCRAMBLER = np.packbits(pseudo_noise(8 * (MAX_PAYLOAD_BYTES + CHECK_BYTES)), bitorder="little")
 _FILLER = pseudo_noise(2**11)
 
+_CRC_OF_AN_INTACT_BLOCK = 0x2144DF1C
 # Row n advances an octet past n zero octets, so that four are taken at a time.
 _CRC_TABLES = np.array(
     [[zlib.crc32(bytes([octet] + [0] * n), 2**32 - 1) ^ (2**32 - 1) for octet in range(256)] for n in range(4)],
@@ -26,9 +27,9 @@ _CRC_TABLES = np.array(
 
 
 @kernel
-def crc32(octets: np.ndarray, count: int) -> int:
-    """The IEEE CRC-32 of the first `count` octets."""
-    crc = 0xFFFFFFFF
+def crc32(octets: np.ndarray) -> int:
+    """zlib's CRC-32, which a kernel cannot call."""
+    crc, count = 0xFFFFFFFF, len(octets)
     whole = count - count % 4
     for n in range(0, whole, 4):
         word, crc = crc, 0
@@ -40,22 +41,27 @@ def crc32(octets: np.ndarray, count: int) -> int:
 
 
 @kernel
-def _scramble(octets: np.ndarray) -> None:
+def _scrambled(octets: np.ndarray) -> np.ndarray:
+    result = np.empty(len(octets), np.uint8)
     for n in range(len(octets)):
-        octets[n] ^= _SCRAMBLER[n]
+        result[n] = octets[n] ^ _SCRAMBLER[n]
+    return result
+
+
+def with_check(message: bytes) -> np.ndarray:
+    """A block: the message and its CRC-32."""
+    return np.frombuffer(bytearray(message) + zlib.crc32(message).to_bytes(CHECK_BYTES, "little"), np.uint8)
 
 
 @kernel
-def encode_block(message: np.ndarray, code: int, bits: np.ndarray) -> None:
-    """Fill `bits` with the message and its CRC, scrambled and coded, and then with filler."""
-    block = np.empty(len(message) + CHECK_BYTES, np.uint8)
-    for n in range(len(message)):
-        block[n] = message[n]
-    check = crc32(block, len(message))
-    for n in range(CHECK_BYTES):
-        block[len(message) + n] = (check >> 8 * n) & 0xFF
-    _scramble(block)
+def is_intact(block: np.ndarray) -> bool:
+    return crc32(block) == _CRC_OF_AN_INTACT_BLOCK
 
+
+@kernel
+def encode_block(block: np.ndarray, code: int, bits: np.ndarray) -> None:
+    """Fill `bits` with the block, scrambled and coded, and then with filler."""
+    block = _scrambled(block)
     sent = 0
     if code == UNCODED:
         sent = 8 * len(block)
@@ -93,8 +99,8 @@ def _combine_copies(soft: np.ndarray, code: int, count: int) -> np.ndarray:
 
 
 @kernel
-def decode_block(soft: np.ndarray, code: int, length: int) -> tuple[np.ndarray, bool]:
-    """The `length` octets that int8 soft bits carry, and whether their CRC holds."""
+def decode_block(soft: np.ndarray, code: int, length: int) -> np.ndarray:
+    """The block that int8 soft bits carry, for a message of `length` octets."""
     size = length + CHECK_BYTES
     if code == UNCODED:
         block = np.empty(size, np.uint8)
@@ -105,11 +111,7 @@ def decode_block(soft: np.ndarray, code: int, length: int) -> tuple[np.ndarray, 
             block[n] = (ones * np.uint64(0x0002040810204081)) >> np.uint64(56)
     else:
         block = viterbi.decode(_combine_copies(soft, code, 2 * (8 * size + viterbi.TAIL_BITS)))
-    _scramble(block)
-    check = 0
-    for n in range(CHECK_BYTES):
-        check |= np.int64(block[length + n]) << 8 * n
-    return block[:length], crc32(block, length) == check
+    return _scrambled(block)
 
 
 @kernel

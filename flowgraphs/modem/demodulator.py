@@ -6,7 +6,7 @@ import numpy as np
 
 from cogradio.engine.jit import kernel
 from cogradio.flowgraphs.modem import estimation, header, sync, tracking
-from cogradio.flowgraphs.modem.coding import decode_block
+from cogradio.flowgraphs.modem.coding import decode_block, is_intact
 from cogradio.flowgraphs.modem.equaliser import detect_alamouti, detect_linear
 from cogradio.flowgraphs.modem.fft import demodulate_symbols
 from cogradio.flowgraphs.modem.formats import BEAMFORMING, CODES, QPSK, SISO, STBC
@@ -31,6 +31,12 @@ _CODE_COUNT = len(CODES)
 _TRAINING_ORIGIN = (TRAINING_SYMBOLS - 1) / 2
 _HEADER_ORIGIN = (PAYLOAD_START - 1) / 2
 _LEAST_NOISE = 1e-20  # a noiseless recording must not divide by zero
+
+_HEADER_KINDS = (
+    (header.DATA_CODE, header.DATA_OCTETS, DATA_HEADER_SYMBOLS, header.DATA_LEAD),
+    (header.FEEDBACK_CODE, header.FEEDBACK_OCTETS, FEEDBACK_HEADER_SYMBOLS, header.FEEDBACK_LEAD),
+)
+_HEADER_RETRIES = 2
 
 # numba compiles a callee anew for each constant that it is passed, unless that is an int64.
 _ZERO = np.int64(0)
@@ -85,7 +91,7 @@ def _field(octets: np.ndarray, place: tuple[int, int]) -> int:
 def read_header(
     samples: np.ndarray, lock: Lock, grid: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """A header's octets (none if it is unreadable), then the channel, noise and rate so far.
+    """A header's block (empty if it is unreadable), then the channel, noise and rate so far.
 
     The two kinds differ in length and code rate, so the one whose CRC holds is the one sent.
     """
@@ -96,18 +102,27 @@ def read_header(
     pilots = tracking.pilot_products(grid, channel, np.int64(TRAINING_SYMBOLS + FEEDBACK_HEADER_SYMBOLS))
     rate, _ = tracking.fit_drift(pilots, tracking.PILOT_CARRIERS, _TRAINING_ORIGIN, noise)
     tracking.undo_drift(grid, _ZERO, stop, _TRAINING_ORIGIN, rate, 0.0)
-    points, snr = detect_alamouti(
-        grid, np.int64(TRAINING_SYMBOLS), np.int64(DATA_HEADER_SYMBOLS), channel, noise
-    )
-    soft = demap(points, snr, np.int64(QPSK))
-    for code, length, lead in (
-        (header.DATA_CODE, header.DATA_OCTETS, header.DATA_LEAD),
-        (header.FEEDBACK_CODE, header.FEEDBACK_OCTETS, header.FEEDBACK_LEAD),
-    ):
-        octets, intact = decode_block(soft, code, length)
-        if intact and _field(octets, header.LEAD_FIELD) == lead:
-            return octets, channel, noise, rate
+    soft = _header_soft_bits(grid, channel, noise)
+    for retries in (0, _HEADER_RETRIES):
+        for code, length, symbols, lead in _HEADER_KINDS:
+            block = decode_block(soft, code, length)
+            for _ in range(retries):
+                # A wrong header is mostly right, and trains the channel estimate for another try.
+                better, _ = estimation.from_known(grid, headed_grid(block, code, TRAINING_SYMBOLS + symbols))
+                estimation.smooth(better, lock.delay)
+                block = decode_block(_header_soft_bits(grid, better, noise), code, length)
+                if is_intact(block):
+                    break
+            if is_intact(block) and _field(block, header.LEAD_FIELD) == lead:
+                return block, channel, noise, rate
     return np.empty(0, np.uint8), channel, noise, rate
+
+
+@kernel
+def _header_soft_bits(grid: np.ndarray, channel: np.ndarray, noise: float) -> np.ndarray:
+    first, symbols = np.int64(TRAINING_SYMBOLS), np.int64(DATA_HEADER_SYMBOLS)
+    points, snr = detect_alamouti(grid, first, symbols, channel, noise)
+    return demap(points, snr, np.int64(QPSK))
 
 
 @kernel
@@ -163,9 +178,9 @@ def read_payload(
         points, snr = detect_alamouti(grid, first, layout.payload_symbols, channel, noise)
     else:
         points, snr = detect_linear(grid, first, layout.payload_symbols, channel, noise)
-    payload, intact = decode_block(demap(points, snr, layout.modulation), layout.code, layout.length)
+    block = decode_block(demap(points, snr, layout.modulation), layout.code, layout.length)
 
     if layout.mode == BEAMFORMING:
         channel = estimation.from_training(grid, stop)
         _, error = estimation.smooth(channel, lock.delay)
-    return payload, intact, measure(channel, noise, error)
+    return block[: layout.length], is_intact(block), measure(channel, noise, error)

@@ -20,7 +20,6 @@ CODES = (
     (3, 3),
     (2, 2),
     (2, 1, 1, 2),
-    (2, 1, 1, 1),
     (1, 1),
     (1, 1, 1, 0, 1, 1),
     (1, 1, 1, 0),
@@ -37,8 +36,8 @@ MAX_PAYLOAD_BYTES = 2**13 - 1
 
 # From the sturdiest up. Each needs more SNR than the one before, so none is dominated.
 MCS = (
-    *(("qpsk", code) for code in ("1/8", "1/6", "1/4", "1/3", "2/5", "1/2", "2/3", "3/4")),
-    *(("16qam", code) for code in ("2/5", "1/2", "3/5", "2/3", "3/4")),
+    *(("qpsk", code) for code in ("1/8", "1/6", "1/4", "1/3", "1/2", "2/3", "3/4", "5/6")),
+    *(("16qam", code) for code in ("1/2", "3/5", "2/3", "3/4", "5/6")),
     *(("64qam", code) for code in ("3/5", "2/3", "3/4", "5/6")),
     *(("256qam", code) for code in ("2/3", "3/4", "5/6", "7/8", "uncoded")),
 )

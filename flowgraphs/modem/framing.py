@@ -5,7 +5,7 @@ import numpy as np
 from cogradio.engine.jit import kernel
 from cogradio.engine.lanes import LANES, conj, load, store
 from cogradio.flowgraphs.modem.coding import coded_bits, encode_block
-from cogradio.flowgraphs.modem.formats import QPSK, STBC, VBLAST
+from cogradio.flowgraphs.modem.formats import CHECK_BYTES, QPSK, STBC, VBLAST
 from cogradio.flowgraphs.modem.mapping import bits_per_symbol, map_bits
 from cogradio.flowgraphs.modem.numerology import (
     BINS,
@@ -32,12 +32,12 @@ def symbols_needed(length: int, mode: int, modulation: int, code: int) -> int:
 
 @kernel
 def place_block(
-    grid: np.ndarray, first: int, message: np.ndarray, mode: int, modulation: int, code: int
+    grid: np.ndarray, first: int, block: np.ndarray, mode: int, modulation: int, code: int
 ) -> None:
-    """Write a coded message and its pilots into a zeroed `grid`, from symbol `first` on."""
-    streams, symbols = streams_of(mode), symbols_needed(len(message), mode, modulation, code)
+    """Write a coded block and its pilots into a zeroed `grid`, from symbol `first` on."""
+    streams, symbols = streams_of(mode), symbols_needed(len(block) - CHECK_BYTES, mode, modulation, code)
     bits = np.empty(symbols * bits_per_symbol(streams, modulation), np.uint8)
-    encode_block(message, code, bits)
+    encode_block(block, code, bits)
     points = map_bits(bits, streams, modulation)
     for symbol in range(symbols):
         at = first + symbol

@@ -7,6 +7,7 @@ import numpy as np
 
 from cogradio.engine.jit import kernel
 from cogradio.flowgraphs.modem import demodulator, header, sync
+from cogradio.flowgraphs.modem.formats import CHECK_BYTES
 from cogradio.flowgraphs.modem.header import DataHeader, FeedbackHeader
 from cogradio.flowgraphs.modem.numerology import (
     BINS,
@@ -129,11 +130,11 @@ def _scan(
             return found, used, at, at + _HEADER_REACH
         lock = demodulator.acquire(samples, at)
         state = demodulator.read_header(samples, lock, grid)
-        fields = state[0]
+        fields = state[0][:-CHECK_BYTES]
         if len(fields) == header.FEEDBACK_OCTETS:
             end, intact, payload = lock.start + FEEDBACK_SAMPLES, True, fields[:0]
-        elif len(fields) and demodulator.read_layout(fields).symbols:
-            layout = demodulator.read_layout(fields)
+        elif len(fields) and demodulator.read_layout(state[0]).symbols:
+            layout = demodulator.read_layout(state[0])
             end = demodulator.frame_end(lock, layout.symbols)
             if end > filled:
                 return found, used, at, end

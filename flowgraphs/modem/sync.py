@@ -23,11 +23,12 @@ from cogradio.flowgraphs.modem.numerology import (
 _HOP = 2 * SYNC_PERIOD
 _PATIENCE = 3 * _HOP  # a peak stands once this many samples have brought no higher one
 _CANDIDATES = 32
+_ROWS = np.uint64(16)
 _STEERING = np.exp(
     -2j * np.pi * np.outer(range(SYNC_PERIODS), range(_CANDIDATES)) / _CANDIDATES
 ).astype(np.complex64)
-# Periodic share of the energy, by antennas. Noise alone has 0.1, and passes once in 10⁴ windows.
-_THRESHOLDS = np.array([0.245, 0.195])
+# Periodic share of the energy, by antennas. Noise alone has 0.1, and passes in one window of 300.
+_THRESHOLDS = np.array([0.21, 0.17])
 
 _TIMING_REACH = 48
 _TIMING_LAGS = 2 * _TIMING_REACH
@@ -41,16 +42,26 @@ RETRY_STEP = 2 * _HOP
 
 
 @kernel
-def _correlate(samples: np.ndarray, start: int, periods: int, lags: np.ndarray) -> None:
-    """The autocorrelation of `periods` periods at each whole number of them."""
-    for lag in range(periods):
-        inline, crossed = spread(0), spread(0)
+def _correlate(samples: np.ndarray, start: int, period: int, products: np.ndarray) -> None:
+    """Multiply one period by itself and by each one before it; rows of `products` are reused."""
+    at = start + period * SYNC_PERIOD
+    for lag in range(min(period + 1, SYNC_PERIODS)):
+        sums = spread(0)
         for antenna in range(len(samples)):
-            for n in range(start + lag * SYNC_PERIOD, start + periods * SYNC_PERIOD, LANES):
-                early, late = load(samples, (antenna, n - lag * SYNC_PERIOD)), load(samples, (antenna, n))
-                inline, crossed = inline + partwise(late, early), crossed + partwise(late, times_j(early))
-        real, imaginary = total(inline), total(crossed)
-        lags[lag] = complex(real.real + real.imag, imaginary.real + imaginary.imag)
+            for n in range(0, SYNC_PERIOD, LANES):
+                early = load(samples, (antenna, at + n - lag * SYNC_PERIOD))
+                sums = sums + conj(early) * load(samples, (antenna, at + n))
+        products[np.uint64(period) % _ROWS, lag] = total(sums)
+
+
+@kernel
+def _sum_window(products: np.ndarray, first: int, periods: int, lags: np.ndarray) -> None:
+    """The autocorrelation, at each whole number of periods, of the window from period `first`."""
+    for lag in range(periods):
+        value = np.complex64(0)
+        for period in range(first + lag, first + periods):
+            value += products[np.uint64(period) % _ROWS, lag]
+        lags[lag] = value
 
 
 @kernel
@@ -80,10 +91,15 @@ def _periodicity(lags: np.ndarray, periods: int, scores: np.ndarray, floor: floa
 def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
     """Whether a sync field begins near the returned position; if not, where to go on from."""
     lags, scores = np.empty(SYNC_PERIODS, np.complex64), np.empty(_CANDIDATES, np.complex64)
-    periods = np.int64(SYNC_PERIODS)
+    products = np.empty((np.int64(_ROWS), SYNC_PERIODS), np.complex64)
+    periods, correlated = np.int64(SYNC_PERIODS), np.int64(0)
     highest, peak, at = _THRESHOLDS[len(samples) - 1], -1, start
     while at + SYNC_SAMPLES <= end:
-        _correlate(samples, at, periods, lags)
+        first = (at - start) // SYNC_PERIOD
+        while correlated < first + periods:
+            _correlate(samples, start, correlated, products)
+            correlated += 1
+        _sum_window(products, first, periods, lags)
         share, _ = _periodicity(lags, periods, scores, highest)
         if share > highest:
             highest, peak = share, at
@@ -97,7 +113,10 @@ def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
 def carrier_offset(samples: np.ndarray, start: int, periods: int) -> float:
     """The offset in radians per sample, by maximum likelihood over `periods` of the sync field."""
     lags, scores = np.empty(SYNC_PERIODS, np.complex64), np.empty(_CANDIDATES, np.complex64)
-    _correlate(samples, start, periods, lags)
+    products = np.empty((np.int64(_ROWS), SYNC_PERIODS), np.complex64)
+    for period in range(periods):
+        _correlate(samples, start, period, products)
+    _sum_window(products, np.int64(0), periods, lags)
     _, candidate = _periodicity(lags, periods, scores, 0.0)
     angle = 2 * np.pi * candidate / _CANDIDATES
     for _ in range(2):  # Newton's method

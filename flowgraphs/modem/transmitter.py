@@ -11,6 +11,7 @@ from cogradio.engine.jit import kernel
 from cogradio.engine.lanes import LANES, load, store
 from cogradio.flowgraphs.modem import header as headers
 from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM, beam_weights
+from cogradio.flowgraphs.modem.coding import with_check
 from cogradio.flowgraphs.modem.fft import modulate_symbols
 from cogradio.flowgraphs.modem.formats import BEAMFORMING, SISO, STBC
 from cogradio.flowgraphs.modem.framing import (
@@ -49,24 +50,15 @@ def data_frame(
             f" a frame holds {MAX_PAYLOAD_SYMBOLS}"
         )
     sounding = SOUNDING_SYMBOLS if mode == BEAMFORMING else 0
-    grid = headed_grid(_packed(header), headers.DATA_CODE, PAYLOAD_START + symbols + sounding)
-    place_block(grid, PAYLOAD_START, _octets(payload), mode, modulation, code)
+    grid = headed_grid(with_check(headers.pack(header)), headers.DATA_CODE, PAYLOAD_START + symbols + sounding)
+    place_block(grid, PAYLOAD_START, with_check(payload), mode, modulation, code)
     return _radiate(grid, mode, beam, antennas)
 
 
 def feedback_frame(header: FeedbackHeader, antennas: int) -> np.ndarray:
     symbols = TRAINING_SYMBOLS + FEEDBACK_HEADER_SYMBOLS
-    grid = headed_grid(_packed(header), headers.FEEDBACK_CODE, symbols)
+    grid = headed_grid(with_check(headers.pack(header)), headers.FEEDBACK_CODE, symbols)
     return _radiate(grid, STBC if antennas == 2 else SISO, DEFAULT_BEAM, antennas)
-
-
-def _octets(message: bytes) -> np.ndarray:
-    # A read-only array is another type to numba, which would compile everything again.
-    return np.frombuffer(bytearray(message), np.uint8)
-
-
-def _packed(header: DataHeader | FeedbackHeader) -> np.ndarray:
-    return _octets(headers.pack(header))
 
 
 @kernel

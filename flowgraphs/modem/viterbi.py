@@ -23,6 +23,11 @@ _OUTPUTS = np.array(
     [[(register & polynomial).bit_count() & 1 for polynomial in POLYNOMIALS] for register in range(128)],
     np.uint8,
 )
+# The state whose choice each bit of a word holds: the order in which x86 packs comparisons, which
+# saves it two slow shuffles a step. And the place of that state's predecessor in the lower half.
+_STATE_AT = [2 * (place % 8 + place // 16 * 8) + place // 8 % 2 for place in range(64)]
+_LOWER_PREDECESSOR = np.array([_STATE_AT.index(state // 2) for state in _STATE_AT], np.uint8)
+
 _metrics = VectorType(types.int16, 64)
 _ALL, _HALF = (ir.VectorType(ir.IntType(16), count) for count in (64, 32))
 
@@ -43,8 +48,7 @@ def _recentre(_: Any, metrics: Any) -> Any:
 def _add_compare_select(_: Any, metrics: Any, first: Any, second: Any) -> Any:
     """One step of 32 butterflies: states i and i + 32 lead to 2i and 2i + 1.
 
-    Returns the new metrics, and a word whose bit i (for state 2i) or i + 32 (for state 2i + 1)
-    says that the survivor came from the upper half.
+    Returns the new metrics, and a word whose bits say which survivors came from the upper half.
     """
     result = types.Tuple((_metrics, types.uint64))
 
@@ -62,9 +66,11 @@ def _add_compare_select(_: Any, metrics: Any, first: Any, second: Any) -> Any:
             from_lower, from_upper = same(lower, branch), opposite(upper, branch)
             choice = builder.icmp_signed(">", from_upper, from_lower)
             survivors.append(builder.select(choice, from_upper, from_lower))
-            choices.append(choice)
-        new = shuffle(builder, *survivors, (state // 2 + 32 * (state % 2) for state in range(64)))
-        word = builder.bitcast(shuffle(builder, *choices, range(64)), ir.IntType(64))
+            choices.append(builder.sext(choice, _HALF))
+        source = [state // 2 + 32 * (state % 2) for state in range(64)]
+        new = shuffle(builder, *survivors, source)
+        wide = shuffle(builder, *choices, (source[state] for state in _STATE_AT))
+        word = builder.bitcast(builder.icmp_signed("<", wide, ir.Constant(_ALL, [0] * 64)), ir.IntType(64))
         return context.make_tuple(builder, result, (new, word))
 
     return emit
@@ -85,25 +91,49 @@ def encode(octets: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def _trace_octet(choices: np.ndarray, index: int, place: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """Eight steps back. The choice made at a step is the bit that went in six steps earlier."""
+    octet = np.uint64(0)
+    for bit in range(7, -1, -1):
+        choice = (choices[np.uint64(8 * index + bit + TAIL_BITS)] >> place) & np.uint64(1)
+        place = _LOWER_PREDECESSOR[place] | (choice << np.uint64(5))
+        octet = (octet << np.uint64(1)) | choice
+    return octet, place
+
+
+@kernel
+def _trace_back(choices: np.ndarray) -> np.ndarray:
+    """The survivor that ends in state zero.
+
+    Each step waits for the one before, so both halves are traced at once, the earlier from a guess.
+    The true path then goes on from the middle until it joins the guessed one.
+    """
+    octets = np.empty((len(choices) - TAIL_BITS) // 8, np.uint8)
+    half = len(octets) // 2
+    guessed_places = np.empty(half, np.uint64)
+    place = guess = np.uint64(0)
+    if len(octets) % 2:
+        octets[-1], place = _trace_octet(choices, len(octets) - 1, place)
+    for index in range(half - 1, -1, -1):
+        guessed_places[index] = guess
+        octets[index], guess = _trace_octet(choices, index, guess)
+        octets[half + index], place = _trace_octet(choices, half + index, place)
+    for index in range(half - 1, -1, -1):
+        if place == guessed_places[index]:
+            break
+        octets[index], place = _trace_octet(choices, index, place)
+    return octets
+
+
+@kernel
 def decode(soft: np.ndarray) -> np.ndarray:
     """The likeliest octets, given an int16 within ±MAX_SOFT for each bit that `encode` makes."""
-    steps = len(soft) // 2
-    choices = np.empty(steps, np.uint64)
+    choices = np.empty(len(soft) // 2, np.uint64)
     metrics = _in_state_zero()
-    for step in range(steps):
-        if step % _STEPS_PER_RECENTRING == 0:
+    for pair in range(len(choices) // 2):
+        if 2 * pair % _STEPS_PER_RECENTRING == 0:
             metrics = _recentre(metrics)
-        metrics, choices[step] = _add_compare_select(metrics, soft[2 * step], soft[2 * step + 1])
-
-    # Tracing back, the choice made at a step is the bit that went in six steps earlier.
-    octets = np.empty((steps - TAIL_BITS) // 8, np.uint8)
-    one, low, state = np.uint64(1), np.uint64(31), np.uint64(0)
-    for index in range(len(octets) - 1, -1, -1):
-        octet = np.uint64(0)
-        for bit in range(7, -1, -1):
-            position = (state >> one) | ((state & one) << np.uint64(5))
-            choice = (choices[8 * index + bit + TAIL_BITS] >> position) & one
-            state = (position & low) | (choice << np.uint64(5))
-            octet = (octet << one) | choice
-        octets[index] = octet
-    return octets
+        for parity in range(2):
+            step = 2 * pair + parity
+            metrics, choices[step] = _add_compare_select(metrics, soft[2 * step], soft[2 * step + 1])
+    return _trace_back(choices)

@@ -3,7 +3,6 @@
 from collections import deque
 
 from cogradio.engine.vocabulary import FrameResult, Grant, Report
-from cogradio.flowgraphs.node.device import Order
 from cogradio.flowgraphs.settings import RadioSetup
 from cogradio.flowgraphs.station import Station
 
@@ -12,21 +11,16 @@ class DirectRadio:
     start_s = 0.0
 
     def __init__(self, setup: RadioSetup) -> None:
-        self._orders: deque[Order] = deque()
         self._reports: deque[Report] = deque()
         self.station = Station(setup, self._reports.append)
         self.capabilities = self.station.capabilities
-        for node in self.station.nodes:
-            node.order = self._orders.append
 
     def submit(self, grant: Grant) -> None:
         self.station.submit(grant)
 
     def next_report(self) -> Report:
-        while not self._reports:
-            if delivery := self.station.device.obey(self._orders.popleft()):
-                node, samples = delivery
-                self.station.nodes[node].hear(list(samples))
+        while not self._reports and self.station.step():
+            pass
         return self._reports.popleft()
 
     def settle(self) -> tuple[FrameResult, ...]:
