@@ -19,4 +19,8 @@ def bench(
     print(f"{'name':18}{'ours':>10}{'peer':>10}{'ratio':>8}{'target':>8}")
     for row in rows:
         verdict = "met" if row.ratio >= row.target else "MISSED"
-        print(f"{row.name:18}{row.ours:10.5g}{row.peer:10.5g}{row.ratio:8.2f}{row.target:8.2f}  {verdict:7}{row.unit}", flush=True)
+        print(
+            f"{row.name:18}{row.ours:10.5g}{row.peer:10.5g}{row.ratio:8.2f}{row.target:8.2f} "
+            f" {verdict:7}{row.unit}",
+            flush=True,
+        )

@@ -12,5 +12,9 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
         print_json(msgspec.to_builtins(resolved, enc_hook=str))
         return
     radio, spectrum = resolved.radio, resolved.spectrum
-    where = f"{spectrum.policy} over {len(spectrum.channels)} channels" if spectrum else f"on {radio.frequency / 1e6:g} MHz"
+    where = (
+        f"{spectrum.policy} over {len(spectrum.channels)} channels"
+        if spectrum
+        else f"on {radio.frequency / 1e6:g} MHz"
+    )
     print(f"{config} is valid: {radio.profile} {radio.antennas}, {resolved.link.policy}, {where}")

@@ -16,6 +16,8 @@ def demo(seed: Seed = 0, as_json: AsJson = False) -> None:
     from cogradio.daemon.session import run_session
 
     plan = load_config(Path(__file__).with_name("demo.yaml"), seed=seed)
-    log.info("a simulated 2x2 link starts knowing nothing; its SNR will fall from 24 to 8 dB and recover")
+    log.info(
+        "a simulated 2x2 link starts knowing nothing; its SNR will fall from 24 to 8 dB and recover"
+    )
     watcher = None if as_json else watch(plan.config.link)
     print_figures(run_session(plan, duration_s=_DURATION_S, watcher=watcher), as_json)

@@ -6,12 +6,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-ConfigPath = Annotated[Path, Argument(metavar="CONFIG", help="A YAML config file.", show_default=False)]
+ConfigPath = Annotated[
+    Path, Argument(metavar="CONFIG", help="A YAML config file.", show_default=False)
+]
 Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Override a config key, as in link.theta_min=0.8."),
 ]
-Seed = Annotated[int, Option(min=0, max=2**63 - 1, metavar="N", help="The same seed gives the same simulated run.")]
+Seed = Annotated[
+    int,
+    Option(min=0, max=2**63 - 1, metavar="N", help="The same seed gives the same simulated run."),
+]
 AsJson = Annotated[bool, Option("--json", help="Write JSON alone to standard output.")]
 Force = Annotated[bool, Option("--force", help="Overwrite an existing log or recording.")]
 

@@ -6,7 +6,9 @@ from cogradio.cli.options import ConfigPath, Force, Overrides, Seed
 log = logging.getLogger(__name__)
 
 
-def radio(config: ConfigPath, seed: Seed = 0, overrides: Overrides = None, force: Force = False) -> None:
+def radio(
+    config: ConfigPath, seed: Seed = 0, overrides: Overrides = None, force: Force = False
+) -> None:
     """Run the flowgraph alone, for a daemon to join at radio.endpoint."""
     from cogradio.daemon.config import load_config
     from cogradio.daemon.connection import plan_launch
@@ -17,4 +19,6 @@ def radio(config: ConfigPath, seed: Seed = 0, overrides: Overrides = None, force
     check_outputs(None, plan.setup.sink, force)
     launch = plan_launch(plan)
     with contextlib.suppress(KeyboardInterrupt):
-        run_radio(launch, lambda: log.info(f"ready at {launch.endpoint}, publishing on {launch.publish}"))
+        run_radio(
+            launch, lambda: log.info(f"ready at {launch.endpoint}, publishing on {launch.publish}")
+        )

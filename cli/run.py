@@ -11,11 +11,17 @@ from cogradio.engine.errors import InputError
 
 def run(
     config: ConfigPath,
-    slots: Annotated[int | None, Option(min=1, metavar="N", help="Stop after so many slots.")] = None,
-    duration: Annotated[float | None, Option(metavar="S", help="Stop after so many seconds of radio time.")] = None,
+    slots: Annotated[
+        int | None, Option(min=1, metavar="N", help="Stop after so many slots.")
+    ] = None,
+    duration: Annotated[
+        float | None, Option(metavar="S", help="Stop after so many seconds of radio time.")
+    ] = None,
     seed: Seed = 0,
     overrides: Overrides = None,
-    log: Annotated[Path | None, Option(metavar="FILE", help="Write a line of JSON for each frame.")] = None,
+    log: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a line of JSON for each frame.")
+    ] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:

@@ -20,8 +20,15 @@ def print_figures(figures: dict[str, Any], as_json: bool) -> None:
         print_json(figures)
         return
     outcomes = ", ".join(f"{count} {outcome}" for outcome, count in figures["outcomes"].items())
-    rows = [("slots", f"{figures['slots']} in {figures['radio_time_s']:.2f} s of radio time"), ("frames", outcomes)]
-    rows += [(label, form.format(figures[key])) for key, label, form in _ROWS if figures.get(key) is not None]
+    rows = [
+        ("slots", f"{figures['slots']} in {figures['radio_time_s']:.2f} s of radio time"),
+        ("frames", outcomes),
+    ]
+    rows += [
+        (label, form.format(figures[key]))
+        for key, label, form in _ROWS
+        if figures.get(key) is not None
+    ]
     for rank, (name, count) in enumerate(list(figures["methods"].items())[:3]):
         rows.append(("" if rank else "most used", f"{name} ({count / figures['frames']:.0%})"))
     for label, value in rows:

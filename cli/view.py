@@ -81,15 +81,32 @@ class LinkView:
         table.add_row("SNR", f"{snr_db[-1]:.1f} dB", _sparkline(snr_db, 0, 35, "cyan"))
         table.add_row("method", Text(self._method.name), _sparkline(rate, 0, fastest, "magenta"))
         colour = "green" if psr[-1] >= floor else "red"
-        table.add_row("PSR", f"[{colour}]{psr[-1]:.3f}[/]  θ_min {floor:g}", _sparkline(psr, 2 * floor - 1, 1, colour))
-        table.add_row("goodput", f"{goodput[-1]:.2f} Mbit/s", _sparkline(goodput, 0, max(goodput), "yellow"))
+        table.add_row(
+            "PSR",
+            f"[{colour}]{psr[-1]:.3f}[/]  θ_min {floor:g}",
+            _sparkline(psr, 2 * floor - 1, 1, colour),
+        )
+        table.add_row(
+            "goodput", f"{goodput[-1]:.2f} Mbit/s", _sparkline(goodput, 0, max(goodput), "yellow")
+        )
         table.add_row()
-        for hertz, sensed, row in zip(self._capabilities.channels_hz[:_MOST_CHANNELS], self._sensed, self._activity, strict=False):
+        for hertz, sensed, row in zip(
+            self._capabilities.channels_hz[:_MOST_CHANNELS],
+            self._sensed,
+            self._activity,
+            strict=False,
+        ):
             slots = Text("".join(row), "green")
             slots.highlight_words("x", "red")
-            table.add_row(f"{hertz / 1e6:g} MHz", f"read busy {_mean(sensed):.0%}" if sensed else "not sensed", slots)
+            table.add_row(
+                f"{hertz / 1e6:g} MHz",
+                f"read busy {_mean(sensed):.0%}" if sensed else "not sensed",
+                slots,
+            )
         title = f"cogradio · {self._link.policy} · {time_s:.1f} s"
-        return Panel(table, title=title, subtitle="█ sent   x busy   · idle", expand=False, padding=0)
+        return Panel(
+            table, title=title, subtitle="█ sent   x busy   · idle", expand=False, padding=0
+        )
 
 
 def watch(link: LinkSettings) -> Watcher:

@@ -44,7 +44,8 @@ class RadioClient:
         return self._receive(Settled, SILENCE_LIMIT_S).results
 
     def _receive(self, expected: type[Expected], patience_s: float) -> Expected:
-        # Counted in polls, so that the time this process spends suspended is not held against the radio.
+        # Counted in polls, so that the time this process spends suspended is not held against the
+        # radio.
         for _ in range(round(patience_s * 1000 / _POLL_MS)):
             try:
                 reply = protocol.decode_reply(self._socket.recv())
@@ -62,5 +63,7 @@ class RadioClient:
             if isinstance(reply, Refusal):
                 raise RadioError(f"the radio refused: {reply.reason}")
             if not isinstance(reply, Ping):
-                raise RadioError(f"the radio sent a {type(reply).__name__} in place of a {expected.__name__}")
+                raise RadioError(
+                    f"the radio sent a {type(reply).__name__} in place of a {expected.__name__}"
+                )
         raise RadioError(f"no answer from the radio at {self._endpoint} in {patience_s:g} s")

@@ -46,7 +46,9 @@ def load_config(path: Path, overrides: Sequence[str] = (), seed: int = 0) -> Pla
         raise InputError(f"{path}: {error}") from None
 
 
-def resolve_config(written: Any, folder: Path, overrides: Sequence[str] = (), seed: int = 0) -> Plan:
+def resolve_config(
+    written: Any, folder: Path, overrides: Sequence[str] = (), seed: int = 0
+) -> Plan:
     """The same for parsed YAML, whose paths start from `folder`."""
     for override in overrides:
         key, equals, value = override.partition("=")
@@ -63,7 +65,9 @@ def resolve_config(written: Any, folder: Path, overrides: Sequence[str] = (), se
     if spectrum is not None:
         from cogradio.engine.spectrum.sensing import plan_sensing  # SciPy is slow to import
 
-        options = build(SPECTRUM_POLICIES[spectrum.policy].options, spectrum.options, folder, "spectrum.options")
+        options = build(
+            SPECTRUM_POLICIES[spectrum.policy].options, spectrum.options, folder, "spectrum.options"
+        )
         spectrum = structs.replace(spectrum, channels=channels, options=options)
         plan_sensing(spectrum, setup.capabilities.sensing_antennas)
     if radio.endpoint is None:  # a radio that runs apart names its methods when it answers

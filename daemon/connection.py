@@ -30,7 +30,9 @@ log = logging.getLogger(__name__)
 def plan_launch(plan: Plan) -> Launch:
     radio, scratch = plan.config.radio, tempfile.mkdtemp(prefix="cogradio-")
     endpoint = radio.endpoint or private_endpoint(scratch, "control")
-    return Launch(plan.setup, endpoint, radio.publish or private_endpoint(scratch, "stream"), scratch)
+    return Launch(
+        plan.setup, endpoint, radio.publish or private_endpoint(scratch, "stream"), scratch
+    )
 
 
 class RadioProcess:
@@ -86,7 +88,11 @@ def open_radio(plan: Plan, meanwhile: Callable[[], object] = lambda: None) -> It
         if endpoint is None:
             launch = plan_launch(plan)
             endpoint, child = launch.endpoint, stack.enter_context(RadioProcess(launch))
-        excuse = "compiling the modem for this machine, once" if child else f"waiting for the radio at {endpoint}"
+        excuse = (
+            "compiling the modem for this machine, once"
+            if child
+            else f"waiting for the radio at {endpoint}"
+        )
         excuse_at = time.monotonic() + (_SLOW_START_S if child else 1)
 
         def check() -> None:
@@ -100,6 +106,8 @@ def open_radio(plan: Plan, meanwhile: Callable[[], object] = lambda: None) -> It
         context = zmq.Context()
         stack.callback(context.destroy, linger=0)
         meanwhile()
-        radio = RadioClient(context.socket(zmq.DEALER), endpoint, _START_S if child else _JOIN_S, check)
+        radio = RadioClient(
+            context.socket(zmq.DEALER), endpoint, _START_S if child else _JOIN_S, check
+        )
         excuse_at = math.inf
         yield radio

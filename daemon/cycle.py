@@ -20,12 +20,19 @@ class Cycle:
         capabilities = radio.capabilities
         wanted = config.spectrum.channels if config.spectrum else (config.radio.frequency,)
         if wanted != capabilities.channels_hz:
-            raise InputError(f"the radio's channels are {list(capabilities.channels_hz)} Hz, and this config's {list(wanted)}")
+            raise InputError(
+                f"the radio's channels are {list(capabilities.channels_hz)} Hz, and this"
+                f" config's {list(wanted)}"
+            )
         link_rng, spectrum_rng = (np.random.default_rng([seed, 100 + n]) for n in range(2))
         self.link = LinkAdaptation(config.link, capabilities.methods, link_rng)
-        self.spectrum = config.spectrum and SpectrumAccess(config.spectrum, capabilities, spectrum_rng)
+        self.spectrum = (
+            SpectrumAccess(config.spectrum, capabilities, spectrum_rng) if config.spectrum else None
+        )
         self._radio = radio
-        self._depth = config.daemon.grants_in_flight or (_REALTIME_GRANTS if capabilities.realtime else 1)
+        self._depth = config.daemon.grants_in_flight or (
+            _REALTIME_GRANTS if capabilities.realtime else 1
+        )
         self._now_s, self._slot_s = radio.start_s, 0.0
         self._granted = self._reported = 0
         self._stopping = False
@@ -34,7 +41,9 @@ class Cycle:
         """Grant nothing more; `run` returns when the slots under way have ended."""
         self._stopping = True
 
-    def run(self, observers: Sequence[Observer], slots: float = math.inf, duration_s: float = math.inf) -> None:
+    def run(
+        self, observers: Sequence[Observer], slots: float = math.inf, duration_s: float = math.inf
+    ) -> None:
         """For so many more slots, or so much more radio time."""
         slots, end_s = self._granted + slots, self._now_s + duration_s
         self._grant_more(slots, end_s)

@@ -1,6 +1,8 @@
-"""The run log: JSON Lines, with a header and then a line for each frame or silent slot, in order."""
+"""The run log: JSON Lines, with a header and then a line for each frame or silent slot, in
+order."""
 
 import platform
+from collections.abc import Sequence
 from datetime import datetime, timezone
 from importlib.metadata import version
 from typing import Any, BinaryIO, NamedTuple
@@ -22,7 +24,9 @@ class _Slot(NamedTuple):
 
 
 class RunLog:
-    def __init__(self, file: BinaryIO, config: Config, capabilities: Capabilities, seed: int) -> None:
+    def __init__(
+        self, file: BinaryIO, config: Config, capabilities: Capabilities, seed: int
+    ) -> None:
         self._file, self._capabilities = file, capabilities
         self._held: dict[int, _Slot] = {}  # from the oldest slot whose frame has no outcome yet
         software = {name: version(name) for name in ("cogradio", "numpy", "scipy", "numba")}
@@ -58,7 +62,8 @@ class RunLog:
 
     def _write_slot(self, slot: _Slot) -> None:
         report = slot.report
-        for result in slot.results or [None]:
+        results: Sequence[FrameResult | None] = slot.results or (None,)
+        for result in results:
             sent = result or report.used
             channel = sent.channel if sent else report.readings[0].channel if report.readings else 0
             self._write({

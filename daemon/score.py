@@ -52,7 +52,9 @@ class Score:
             "psr": _ratio(self._outcomes["ack"], aired),
             "spectral_efficiency": _ratio(self._returns, aired),
             "goodput_bps": _ratio(8 * self._acked_bytes, self._radio_time_s),
-            "methods": {methods[method].name: count for method, count in self._methods.most_common()},
+            "methods": {
+                methods[method].name: count for method, count in self._methods.most_common()
+            },
             "radio_time_s": self._radio_time_s,
             "slots_per_second": _ratio(self._slots, self._ended - self._started),
         }

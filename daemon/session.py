@@ -41,7 +41,9 @@ def run_session(
         cycle = Cycle(config, radio, seed)
         observers: list[Observer] = []
         if log_path is not None:
-            run_log = RunLog(stack.enter_context(log_path.open("wb")), config, radio.capabilities, seed)
+            run_log = RunLog(
+                stack.enter_context(log_path.open("wb")), config, radio.capabilities, seed
+            )
             stack.callback(run_log.finish)
             observers.append(run_log)
         if watcher is not None:
@@ -53,7 +55,10 @@ def run_session(
     figures = score.figures()
     faults = figures["outcomes"]["fault"]
     if faults > 0.01 * figures["frames"]:
-        log.warning(f"{faults} of {figures['frames']} frames were faults: this host is too slow for the sample rate")
+        log.warning(
+            f"{faults} of {figures['frames']} frames were faults: this host is too slow for the"
+            " sample rate"
+        )
     return figures
 
 
@@ -61,7 +66,9 @@ def check_outputs(log_path: Path | None, recording: Path | None, overwrite: bool
     """Refuse, before anything starts, a file that cannot be written or must not be."""
     for path in filter(None, (log_path, *(recording_files(recording) if recording else ()))):
         if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "no such folder"))
+            raise InputError(
+                f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "no such folder")
+            )
         if path.is_file() and path.stat().st_size and not overwrite:
             raise InputError(f"{path} exists; name another file, or overwrite it with --force")
 

@@ -15,5 +15,7 @@ class RadioError(RuntimeError):
 def nearest(word: str, valid: Iterable[str]) -> str:
     """The end of a message about a wrong name: the right one, or all of them if none is close."""
     names = list(valid)
-    close = difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.6 if len(names) < 16 else 0)
+    close = difflib.get_close_matches(
+        word.lower(), names, n=1, cutoff=0.6 if len(names) < 16 else 0
+    )
     return f"; did you mean {close[0]!r}?" if close else f"; valid: {', '.join(names) or 'none'}"

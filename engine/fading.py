@@ -11,9 +11,9 @@ _PROFILE_DEPTH = 1e-3  # taps 30 dB below the first are left out
 class RayleighFading:
     """Clarke's model as a sum of sinusoids, with an exponential delay profile.
 
-    Each path has unit mean power and the autocorrelation J₀(2π · doppler · τ). Neighbouring antennas
-    at each end correlate by `correlation` (the Kronecker model). The channel is a function of time
-    alone, so runs that look at different moments still share one channel.
+    Each path has unit mean power and the autocorrelation J₀(2π · doppler · τ). Neighbouring
+    antennas at each end correlate by `correlation` (the Kronecker model). The channel is a function
+    of time alone, so runs that look at different moments still share one channel.
     """
 
     def __init__(

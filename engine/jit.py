@@ -24,9 +24,16 @@ def kernel(function: Function) -> Function:
     default_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
     try:
-        return compile_lazily(function)
+        compiled = compile_lazily(function)
     finally:
         numba.config.CACHE_DIR = default_folder
+
+    # Left alone, numba compiles a callee anew for each constant that it is passed.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: template(
+        tuple(map(numba.types.unliteral, kinds)), named
+    )
+    return compiled
 
 
 @cache

@@ -76,7 +76,9 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     number = context.cast(builder, value, kind, types.complex64)
     pair = ir.Constant(_VECTOR, None)
     for part in range(2):
-        pair = builder.insert_element(pair, builder.extract_value(number, part), ir.IntType(32)(part))
+        pair = builder.insert_element(
+            pair, builder.extract_value(number, part), ir.IntType(32)(part)
+        )
     return shuffle(builder, pair, pair, [0, 1] * LANES)
 
 
@@ -106,7 +108,8 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def store_soft(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """Write the sixteen real and imaginary parts as odd int8 values, so that none loses its sign."""
+    """Write the sixteen real and imaginary parts as odd int8 values, so that none loses its
+    sign."""
 
     @emits(types.none, array, index, _lanes)
     def emit(context: Any, builder: Any, data: Any, at: Any, vector: Any) -> Any:
@@ -116,7 +119,9 @@ def store_soft(_: Any, array: Any, index: Any, value: Any) -> Any:
         words = ir.VectorType(ir.IntType(32), _FLOATS)
         octets = ir.VectorType(ir.IntType(8), _FLOATS)
         # Conversion rounds towards zero; doing it on positive numbers makes that a floor.
-        raised = builder.fptosi(builder.fadd(vector, ir.Constant(_VECTOR, [128.0] * _FLOATS)), words)
+        raised = builder.fptosi(
+            builder.fadd(vector, ir.Constant(_VECTOR, [128.0] * _FLOATS)), words
+        )
         floored = builder.trunc(builder.sub(raised, ir.Constant(words, [128] * _FLOATS)), octets)
         odd = builder.or_(floored, ir.Constant(octets, [1] * _FLOATS))
         builder.store(odd, _address(context, builder, (array, index), data, at, octets), align=1)
@@ -150,7 +155,9 @@ def rectify(_: Any, value: Any) -> Any:
     @emits(_lanes, _lanes)
     def emit(_: Any, builder: Any, x: Any) -> Any:
         words = ir.VectorType(ir.IntType(32), _FLOATS)
-        unsigned = builder.and_(builder.bitcast(x, words), ir.Constant(words, [2**31 - 1] * _FLOATS))
+        unsigned = builder.and_(
+            builder.bitcast(x, words), ir.Constant(words, [2**31 - 1] * _FLOATS)
+        )
         return builder.bitcast(unsigned, _VECTOR)
 
     return emit
@@ -159,7 +166,9 @@ def rectify(_: Any, value: Any) -> Any:
 @intrinsic
 def partwise(_: Any, left: Any, right: Any) -> Any:
     """re·re + j·im·im: half the work of a complex product."""
-    return emits(_lanes, _lanes, _lanes)(lambda _, builder, x, y: builder.fmul(x, y, flags=FAST_MATH))
+    return emits(_lanes, _lanes, _lanes)(
+        lambda _, builder, x, y: builder.fmul(x, y, flags=FAST_MATH)
+    )
 
 
 @intrinsic

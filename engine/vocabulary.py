@@ -47,7 +47,7 @@ class Grant(Struct, frozen=True, tag="grant"):
     expires_s: float  # radio time after which the slot must not start
     choices: Annotated[tuple[Choice, ...], Meta(min_length=1)]
     sensing_samples: Index = 0
-    power_db: Annotated[float, Meta(le=0)] = 0.0  # relative to the radio's full power
+    power_db: Annotated[float, Meta(ge=-100, le=0)] = 0.0  # relative to the radio's full power
 
 
 class Reading(Struct, frozen=True):

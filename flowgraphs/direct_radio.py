@@ -1,4 +1,5 @@
-"""The whole radio in the caller's thread: the same nodes and device, with no scheduler or socket."""
+"""The whole radio in the caller's thread: the same nodes and device, with no scheduler or
+socket."""
 
 from collections import deque
 

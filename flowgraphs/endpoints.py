@@ -16,10 +16,14 @@ _SCHEME = "ipc://"
 def resolve_endpoint(address: str, folder: Path, key: str) -> str:
     """The address with its path made absolute."""
     if not address.startswith(_SCHEME) or address[len(_SCHEME) :][:1] in ("", "@", "*"):
-        raise InputError(f"{key}: expected ipc://PATH, not {address!r}; other sockets would be open to anyone")
+        raise InputError(
+            f"{key}: expected ipc://PATH, not {address!r}; other sockets would be open to anyone"
+        )
     path = os.path.normpath((folder / Path(address.removeprefix(_SCHEME)).expanduser()).absolute())
     if len(os.fsencode(path)) > zmq.IPC_PATH_MAX_LEN:
-        raise InputError(f"{key}: {path} is longer than a socket's {zmq.IPC_PATH_MAX_LEN} characters")
+        raise InputError(
+            f"{key}: {path} is longer than a socket's {zmq.IPC_PATH_MAX_LEN} characters"
+        )
     return _SCHEME + path
 
 

@@ -16,22 +16,25 @@ class FileDevice:
         self.exhausted = False
         self._clock = clock
         self._reader = setup.source and RecordingReader(setup.source)
-        self._writer = setup.sink and RecordingWriter(setup.sink, self._transmit, setup.sample_rate, setup.channels_hz[0])
+        self._writer = setup.sink and RecordingWriter(
+            setup.sink, self._transmit, setup.sample_rate, setup.channels_hz[0]
+        )
 
     def obey(self, order: Order) -> tuple[int, np.ndarray] | None:
         if isinstance(order, Answer):
             return None
         if self._writer:
-            sent = np.zeros((self._transmit, order.count), np.complex64)
+            sent = np.zeros((self._transmit, order.duration), np.complex64)
             if isinstance(order, Turn) and order.burst is not None:
                 sent[:, : order.burst.shape[1]] = order.burst
             self._writer.write(sent)
-        self._clock.wait_until(order.start + order.count)
+        self._clock.wait_until(order.start + order.duration)
         if not self._reader:
-            return 0, np.zeros((*self.antennas, order.count), np.complex64)
-        # A last frame may need a little silence after it, so the end is told only once that is heard.
-        self.exhausted = self._reader.remaining + TAIL_SAMPLES <= order.count
-        return 0, self._reader.read(order.count)
+            return 0, np.zeros((*self.antennas, order.duration), np.complex64)
+        # A last frame may need a little silence after it, so the end is told only once that is
+        # heard.
+        self.exhausted = self._reader.remaining + TAIL_SAMPLES <= order.duration
+        return 0, self._reader.read(order.duration)
 
     def truth(self) -> None:
         return None

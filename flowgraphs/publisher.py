@@ -19,17 +19,23 @@ class Publisher:
 
     def publish_report(self, report: Report) -> None:
         for reading in report.readings:
-            self._send(b"energy", report, reading.channel, energy_db=reading.energy_db, idle=reading.idle)
+            self._send(
+                b"energy", report, reading.channel, energy_db=reading.energy_db, idle=reading.idle
+            )
         self.publish_results(report.results)
 
     def publish_results(self, results: Iterable[FrameResult]) -> None:
         for result in results:
             if result.measurements.snr_db is not None:
-                self._send(b"snr", result, result.channel, **msgspec.structs.asdict(result.measurements))
+                self._send(
+                    b"snr", result, result.channel, **msgspec.structs.asdict(result.measurements)
+                )
             method = self._capabilities.methods[result.method].name
             self._send(b"outcome", result, result.channel, method=method, outcome=result.outcome)
 
-    def _send(self, topic: bytes, about: Report | FrameResult, channel: int, **fields: object) -> None:
+    def _send(
+        self, topic: bytes, about: Report | FrameResult, channel: int, **fields: object
+    ) -> None:
         message = {
             "seq": next(self._numbers),
             "slot": about.slot,

@@ -30,9 +30,13 @@ class RecordingReader:
             self.antennas = int(self._file.get_global_field("core:num_channels", 1))
             self.sample_rate = float(self._file.get_global_field("core:sample_rate") or 0)
         except Exception as error:  # the library raises whatever its JSON and NumPy calls do
-            raise InputError(f"radio.input: {source} is not a usable SigMF recording: {error}") from None
+            raise InputError(
+                f"radio.input: {source} is not a usable SigMF recording: {error}"
+            ) from None
         if not self._file.is_complex_data or self.antennas not in (1, 2):
-            raise InputError(f"radio.input: {source} must hold complex samples on one or two channels")
+            raise InputError(
+                f"radio.input: {source} must hold complex samples on one or two channels"
+            )
         self.remaining: int = self._file.sample_count
 
     def read(self, count: int) -> np.ndarray:
@@ -48,7 +52,9 @@ class RecordingReader:
 class RecordingWriter:
     """Writes the metadata first, so that a run which is killed leaves a recording that opens."""
 
-    def __init__(self, path: Path, antennas: int, sample_rate: float, frequency: float | None) -> None:
+    def __init__(
+        self, path: Path, antennas: int, sample_rate: float, frequency: float | None
+    ) -> None:
         import sigmf
 
         meta, data = recording_files(path)

@@ -59,7 +59,7 @@ class Server:
     def _answer(self, sender: bytes, message: bytes) -> None:
         try:
             request = protocol.decode_request(message)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             self._send(sender, Refusal(f"malformed message: {error}"))
             return
         objection = None
@@ -84,7 +84,9 @@ class Server:
             self._settle()  # whatever the last daemon left behind is not the new one's
             self._daemon = sender
             self.station.clock.resume()
-            self._send(sender, Welcome(protocol.VERSION, self.station.capabilities, self.station.time_s))
+            self._send(
+                sender, Welcome(protocol.VERSION, self.station.capabilities, self.station.time_s)
+            )
 
         self._daemon, self._when_idle = None, welcome
         return None

@@ -46,7 +46,8 @@ class RadioSetup(Struct, frozen=True):
         return Capabilities(
             waveform=WAVEFORM_ID,
             # A recording may hold frames from any kind of sender.
-            methods=offered_methods(*self.antennas) + (offered_methods(1, 1) if self._hears_more else ()),
+            methods=offered_methods(*self.antennas)
+            + (offered_methods(1, 1) if self._hears_more else ()),
             channels_hz=self.channels_hz,
             sample_rate=self.sample_rate,
             sensing_antennas=self.antennas[open_loop],
@@ -72,7 +73,9 @@ def prepare(
     if radio.input is not None:
         recording = RecordingReader(radio.input)
         if radio.sample_rate not in (None, recording.sample_rate or radio.sample_rate):
-            raise InputError(f"radio.sample_rate: {radio.input} was recorded at {recording.sample_rate:g} Hz")
+            raise InputError(
+                f"radio.sample_rate: {radio.input} was recorded at {recording.sample_rate:g} Hz"
+            )
         sample_rate, receive = recording.sample_rate or sample_rate, recording.antennas
 
     setup = RadioSetup(
@@ -90,25 +93,43 @@ def prepare(
 def _check_files(radio: RadioSettings, profile: Profile) -> None:
     if profile.driver != "file":
         if radio.input or radio.output:
-            raise InputError("radio.input and radio.output go with 'profile: file'; a loopback has radio.record")
+            raise InputError(
+                "radio.input and radio.output go with 'profile: file'; a loopback has radio.record"
+            )
     elif radio.record or not (radio.input or radio.output):
-        raise InputError("'profile: file' takes radio.input, radio.output or both, and no radio.record")
-    elif radio.input and radio.output and recording_files(radio.input) == recording_files(radio.output):
+        raise InputError(
+            "'profile: file' takes radio.input, radio.output or both, and no radio.record"
+        )
+    elif (
+        radio.input
+        and radio.output
+        and recording_files(radio.input) == recording_files(radio.output)
+    ):
         raise InputError("radio.output is the same recording as radio.input")
 
 
 def _check_tuning(setup: RadioSetup, allowed_bands: tuple[tuple[float, float], ...]) -> None:
     low, high = setup.profile.sample_rates
     if not low <= setup.sample_rate <= high:
-        raise InputError(f"radio.sample_rate: must be from {_mhz(low)} to {_mhz(high)}, not {_mhz(setup.sample_rate)}")
+        raise InputError(
+            f"radio.sample_rate: must be from {_mhz(low)} to {_mhz(high)}, not"
+            f" {_mhz(setup.sample_rate)}"
+        )
     half_width = setup.sample_rate * (OCCUPIED + 1) / BINS / 2
     low, high = setup.profile.frequencies
     for frequency in setup.channels_hz:
         if not low <= frequency <= high:
-            raise InputError(f"this radio tunes from {_mhz(low)} to {_mhz(high)}, not to {_mhz(frequency)}")
-        inside = (start <= frequency - half_width and frequency + half_width <= end for start, end in allowed_bands)
+            raise InputError(
+                f"this radio tunes from {_mhz(low)} to {_mhz(high)}, not to {_mhz(frequency)}"
+            )
+        inside = (
+            start <= frequency - half_width and frequency + half_width <= end
+            for start, end in allowed_bands
+        )
         if allowed_bands and not any(inside):
-            raise InputError(f"{_mhz(frequency)} ± {_mhz(half_width)} is outside radio.allowed_bands")
+            raise InputError(
+                f"{_mhz(frequency)} ± {_mhz(half_width)} is outside radio.allowed_bands"
+            )
         if setup.channels_hz.count(frequency) > 1:
             raise InputError(f"spectrum.channels: {_mhz(frequency)} is given twice")
 
@@ -116,12 +137,21 @@ def _check_tuning(setup: RadioSetup, allowed_bands: tuple[tuple[float, float], .
 def _check_scenario(setup: RadioSetup) -> None:
     scenario, channels = setup.scenario, len(setup.channels_hz)
     if len(scenario.primaries) not in (0, channels):
-        raise InputError(f"scenario.primaries: needs one for each of {channels} channels, not {len(scenario.primaries)}")
+        raise InputError(
+            f"scenario.primaries: needs one for each of {channels} channels, not"
+            f" {len(scenario.primaries)}"
+        )
     most_ppm = 1e6 * MAX_CARRIER_OFFSET * setup.sample_rate / max(setup.channels_hz)
     if abs(scenario.offset_ppm) > most_ppm:
-        raise InputError(f"scenario.offset_ppm: at this frequency and sample rate the receiver follows ±{most_ppm:.3g} ppm")
+        raise InputError(
+            "scenario.offset_ppm: at this frequency and sample rate the receiver follows"
+            f" ±{most_ppm:.3g} ppm"
+        )
     if scenario.delay_spread_s * setup.sample_rate > MAX_DELAY_SPREAD:
-        raise InputError(f"scenario.delay_spread_s: at most {MAX_DELAY_SPREAD / setup.sample_rate:g} s at this sample rate")
+        raise InputError(
+            f"scenario.delay_spread_s: at most {MAX_DELAY_SPREAD / setup.sample_rate:g} s at"
+            " this sample rate"
+        )
     if scenario.trace is not None:
         read_trace(scenario.trace, setup.antennas)
 

@@ -21,7 +21,11 @@ _NEAR_ADDRESS, _FAR_ADDRESS = 1, 2
 class Station:
     def __init__(self, setup: RadioSetup, report: Callable[[Report], None]) -> None:
         self.capabilities = setup.capabilities
-        self.clock = WallClock(setup.sample_rate, setup.profile.buffer_s) if setup.realtime else SampleClock()
+        self.clock = (
+            WallClock(setup.sample_rate, setup.profile.buffer_s)
+            if setup.realtime
+            else SampleClock()
+        )
         self.device: SimulatedDevice
         self.nodes: list[Node]
         if setup.profile.driver == "file":
@@ -52,8 +56,11 @@ class Station:
             return f"{len(grant.choices)} choices, of {channels} channels"
         for choice in grant.choices:
             if choice.channel >= channels or choice.method >= methods:
-                return f"there are {channels} channels and {methods} methods, numbered from 0: {choice}"
-            if choice.threshold_db is not None and not 0 < grant.sensing_samples <= MAX_SENSING_SAMPLES:
+                return f"{choice} is not among {channels} channels and {methods} methods"
+            if (
+                choice.threshold_db is not None
+                and not 0 < grant.sensing_samples <= MAX_SENSING_SAMPLES
+            ):
                 return f"a threshold needs 1 to {MAX_SENSING_SAMPLES} sensing samples"
         return None
 

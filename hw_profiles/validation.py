@@ -26,7 +26,9 @@ _POWERS_OF_TEN = {
         for unit in ("", "hz", "s/s", "sps")
     },
 }
-_BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+_BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
+    ("false", "no", "off"), False
+)
 _BOUNDS = (
     ("ge", "at least", float.__ge__),
     ("gt", "above", float.__gt__),
@@ -64,7 +66,9 @@ def _read(kind: schema.Type, written: Any, folder: Path, key: str, unit: str = "
         case schema.LiteralType():
             name = written.lower().replace("×", "x")
             if name not in kind.values:
-                raise InputError(f"{key}: there is no {written!r}{nearest(name, map(str, kind.values))}")
+                raise InputError(
+                    f"{key}: there is no {written!r}{nearest(name, map(str, kind.values))}"
+                )
             return name
         case schema.CustomType():
             return (folder / Path(written).expanduser()).absolute()
@@ -74,7 +78,9 @@ def _read(kind: schema.Type, written: Any, folder: Path, key: str, unit: str = "
 def _read_section(kind: schema.StructType, written: Any, folder: Path, key: str) -> Any:
     written = {} if written is None else written
     if not isinstance(written, dict):
-        raise InputError(f"{key or 'the top level'}: expected 'key: value' lines, not {reprlib.repr(written)}")
+        raise InputError(
+            f"{key or 'the top level'}: expected 'key: value' lines, not {reprlib.repr(written)}"
+        )
     prefix = f"{key}." if key else ""
     fields = {field.name: field for field in kind.fields}
     for name in written:
@@ -82,7 +88,9 @@ def _read_section(kind: schema.StructType, written: Any, folder: Path, key: str)
             raise InputError(f"unknown key '{prefix}{name}'{nearest(name, fields)}")
     values = {}
     for name, field in fields.items():
-        if written.get(name) is not None or (field.required and isinstance(field.type, schema.StructType)):
+        if written.get(name) is not None or (
+            field.required and isinstance(field.type, schema.StructType)
+        ):
             values[name] = _read(field.type, written.get(name), folder, prefix + name)
         elif field.required:
             raise InputError(f"{prefix}{name} is missing")
@@ -92,7 +100,9 @@ def _read_section(kind: schema.StructType, written: Any, folder: Path, key: str)
         raise InputError(f"{key}: {error}") from None
 
 
-def _read_list(kind: schema.VarTupleType | schema.TupleType, written: Any, folder: Path, key: str) -> Any:
+def _read_list(
+    kind: schema.VarTupleType | schema.TupleType, written: Any, folder: Path, key: str
+) -> Any:
     if not isinstance(written, list):
         raise InputError(f"{key}: expected a list such as [a, b], not {reprlib.repr(written)}")
     if isinstance(kind, schema.TupleType):
@@ -106,13 +116,21 @@ def _read_list(kind: schema.VarTupleType | schema.TupleType, written: Any, folde
     return tuple(_read(item, written[n], folder, f"{key}[{n}]") for n, item in enumerate(items))
 
 
-def _read_number(kind: schema.FloatType | schema.IntType, written: str, key: str, unit: str) -> float:
+def _read_number(
+    kind: schema.FloatType | schema.IntType, written: str, key: str, unit: str
+) -> float:
     match = _QUANTITY.fullmatch(written.strip().lower().replace("−", "-"))
     if not match or match[2] not in _POWERS_OF_TEN[unit]:
         raise InputError(f"{key}: expected a number{unit and f' of {unit}'}, not {written!r}")
     number = float(Decimal(match[1].replace("_", "")).scaleb(_POWERS_OF_TEN[unit][match[2]]))
-    bounds = [(words, holds, getattr(kind, name)) for name, words, holds in _BOUNDS if getattr(kind, name) is not None]
-    if not (math.isfinite(number) and all(holds(number, float(bound)) for _, holds, bound in bounds)):
+    bounds = [
+        (words, holds, getattr(kind, name))
+        for name, words, holds in _BOUNDS
+        if getattr(kind, name) is not None
+    ]
+    if not (
+        math.isfinite(number) and all(holds(number, float(bound)) for _, holds, bound in bounds)
+    ):
         allowed = " and ".join(f"{words} {bound:g}" for words, _, bound in bounds) or "finite"
         is_fraction = not unit and 1 in (kind.le, kind.lt) and 1 < number < 100
         hint = f"; for {number:g}% write {number / 100:g}" if is_fraction else ""

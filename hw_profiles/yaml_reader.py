@@ -25,7 +25,9 @@ class _Loader(yaml.BaseLoader):
             if name == "<<" and isinstance(content, dict):
                 merged |= content
             elif name.lower() in written:
-                raise yaml.MarkedYAMLError(problem=f"{name!r} is given twice", problem_mark=key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    problem=f"{name!r} is given twice", problem_mark=key.start_mark
+                )
             else:
                 written[name.lower()] = content
         return merged | written
@@ -37,7 +39,11 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        began = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        began = (
+            f" ({error.context} from line {error.context_mark.line + 1})"
+            if error.context_mark
+            else ""
+        )
         raise InputError(f"{source}{line}: {error.problem}{began}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{source} is not UTF-8 text: {str(error).splitlines()[0]}") from None

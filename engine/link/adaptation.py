@@ -24,9 +24,9 @@ class LinkAdaptation:
     ) -> None:
         pinned = check_against(settings, methods)
         self.knowledge = LinkKnowledge(methods, settings.half_life)
-        self.policy: LinkPolicy = pkgutil.resolve_name(LINK_POLICIES[settings.policy].implementation)(
-            methods, settings.theta_min, settings.options if pinned is None else pinned, rng
-        )
+        self.policy: LinkPolicy = pkgutil.resolve_name(
+            LINK_POLICIES[settings.policy].implementation
+        )(methods, settings.theta_min, settings.options if pinned is None else pinned, rng)
         self._unmeasured = self.knowledge.contexts(Measurements())
         self._latest: dict[int, tuple[int, np.ndarray]] = {}  # by channel: slot, contexts
         self._open: dict[int, dict[int, _Decision]] = {}  # by slot, then channel
@@ -51,7 +51,8 @@ class LinkAdaptation:
         decisions = self._open.pop(result.slot, None)
         if decisions is None or result.outcome == "fault":
             return
-        # Credit the context that the choice was made in: how stale it had become is part of the risk.
+        # Credit the context that the choice was made in: how stale it had become is part of the
+        # risk.
         self.knowledge.record(*decisions[result.channel], result.outcome == "ack")
         self.policy.learn(result)
         newest, _ = self._latest.get(result.channel, (0, None))

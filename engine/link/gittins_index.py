@@ -53,7 +53,9 @@ def _calibrate(alpha: float, beta: float, discount: float, horizon: int) -> floa
             share = 1 / (alpha + beta + trials)
             for successes in range(trials + 1):
                 mean = (alpha + successes) * share
-                gain = mean + discount * (mean * reward[successes + 1] + (1 - mean) * reward[successes])
+                gain = mean + discount * (
+                    mean * reward[successes + 1] + (1 - mean) * reward[successes]
+                )
                 span = 1 + discount * (mean * time[successes + 1] + (1 - mean) * time[successes])
                 goes_on = trials == 0 or gain > known * span
                 reward[successes], time[successes] = gain * goes_on, span * goes_on

@@ -25,7 +25,7 @@ class LinkKnowledge:
         self.counts = np.zeros((len(methods), _CONTEXTS, 2))
         self._mode_names = list(dict.fromkeys(method.mode for method in methods))
         self._modes = np.array([self._mode_names.index(method.mode) for method in methods])
-        self._ladder = np.lexsort(([-method.order for method in methods], self._modes))
+        self._ladder = np.lexsort(np.array([[-method.order for method in methods], self._modes]))
         self._rows = np.arange(len(methods))
         self._ageing = 0.5 ** (_AGEING_PERIOD / half_life)
         self._frames = 0

@@ -27,8 +27,8 @@ def pool(
 ) -> np.ndarray:
     """Each method's own (successes, failures), with those borrowed for the tightest bound.
 
-    Side 1 gives the floor and side −1 the ceiling. `counts` is [method, context, 2], where context 0
-    is "SNR unknown" and the rest rise with SNR. `ladder` lists the methods mode by mode, from the
+    Side 1 gives the floor and side −1 the ceiling. `counts` is [method, context, 2], where context
+    0 is "SNR unknown" and the rest rise with SNR. `ladder` lists the methods mode by mode, from the
     frailest down.
     """
     pools = np.empty((len(counts), 2))

@@ -21,6 +21,8 @@ from cogradio.engine.link.policy import Evidence, LinkPolicy, posterior_mean
 from cogradio.engine.link.settings import RotaOptions
 from cogradio.engine.vocabulary import FrameResult, Method
 
+_FRAMES_PER_DOUBT = 25
+
 
 def min_training_window(theta_min: float, theta_offset: float) -> int:
     """N_w: the fewest frames in which an offsetting method makes up for one training failure.
@@ -29,7 +31,9 @@ def min_training_window(theta_min: float, theta_offset: float) -> int:
     19
     """
     if not 0 <= theta_min < theta_offset <= 1:
-        raise ValueError(f"need 0 ≤ theta_min < theta_offset ≤ 1, not {theta_min} and {theta_offset}")
+        raise ValueError(
+            f"need 0 ≤ theta_min < theta_offset ≤ 1, not {theta_min} and {theta_offset}"
+        )
     # As the decimals that were written: in floats, 0.55 / (0.55 − 0.5) rounds up past 11.
     floor, offset = Fraction(str(theta_min)), Fraction(str(theta_offset))
     return math.ceil(offset / (offset - floor))
@@ -37,7 +41,11 @@ def min_training_window(theta_min: float, theta_offset: float) -> int:
 
 class Rota(LinkPolicy):
     def __init__(
-        self, methods: Sequence[Method], theta_min: float, options: RotaOptions, rng: np.random.Generator
+        self,
+        methods: Sequence[Method],
+        theta_min: float,
+        options: RotaOptions,
+        rng: np.random.Generator,
     ) -> None:
         super().__init__(methods, theta_min, options, rng)
         self._allowed = self.rates >= options.c_min
@@ -49,7 +57,10 @@ class Rota(LinkPolicy):
 
     def choose(self, evidence: Evidence, unsettled: Sequence[int]) -> int:
         lower = psr_quantiles(evidence.floor, self._tail)
-        upper = psr_quantiles(evidence.ceiling, 1 - self._tail)
+        # The longer the link stays in a context, the more it takes to rule a method out there:
+        # otherwise one unlucky failure would bar a good method for as long as it is remembered.
+        doublings = int(math.log2(1 + evidence.own.sum() / _FRAMES_PER_DOUBT))
+        upper = psr_quantiles(evidence.ceiling, 1 - self._tail / 2**doublings)
         # One success leaves θ_u at 0.95, which must not rule a method out under a stricter floor.
         possible = self._allowed & ((upper >= self.theta_min) | (evidence.ceiling[:, 1] < 0.25))
         offsetting = possible & (lower > self.theta_min)

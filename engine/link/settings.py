@@ -53,8 +53,12 @@ def check_against(settings: LinkSettings, methods: Sequence[Method]) -> int | No
             raise InputError(f"link.method goes with 'policy: fixed', not with {settings.policy}")
         return None
     if settings.method is None:
-        raise InputError("link.method is needed with 'policy: fixed'; 'cogradio methods' lists them")
+        raise InputError(
+            "link.method is needed with 'policy: fixed'; 'cogradio methods' lists them"
+        )
     names = [method.name.lower() for method in methods]
     if settings.method.lower() not in names:
-        raise InputError(f"link.method: this radio has no {settings.method!r}{nearest(settings.method, names)}")
+        raise InputError(
+            f"link.method: this radio has no {settings.method!r}{nearest(settings.method, names)}"
+        )
     return names.index(settings.method.lower())

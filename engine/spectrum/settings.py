@@ -38,4 +38,6 @@ class SpectrumSettings(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         if self.channels_per_slot > max(len(self.channels), 1):
-            raise ValueError(f"channels_per_slot is {self.channels_per_slot}, more than there are channels")
+            raise ValueError(
+                f"channels_per_slot is {self.channels_per_slot}, more than there are channels"
+            )

@@ -23,7 +23,11 @@ _CARRIERS_TO_TAPS = np.linalg.pinv(_TAPS_TO_CARRIERS)
 
 
 def build_channels(
-    scenario: Scenario, count: int, antennas: tuple[int, int], sample_rate: float, rng: np.random.Generator
+    scenario: Scenario,
+    count: int,
+    antennas: tuple[int, int],
+    sample_rate: float,
+    rng: np.random.Generator,
 ) -> list[Channel]:
     """One for each frequency. Rayleigh channels fade apart; a trace serves all alike."""
     transmit, receive = antennas
@@ -36,7 +40,9 @@ def build_channels(
 
     def fading() -> Channel:
         spread = scenario.delay_spread_s * sample_rate
-        model = RayleighFading((receive, transmit), scenario.doppler_hz, scenario.correlation, spread, rng)
+        model = RayleighFading(
+            (receive, transmit), scenario.doppler_hz, scenario.correlation, spread, rng
+        )
         return lambda time_s: amplitude * model.taps(time_s)
 
     return [fading() for _ in range(count)]

@@ -5,7 +5,14 @@ import numpy as np
 from cogradio.engine.vocabulary import Truth
 from cogradio.flowgraphs.air.medium import FAR, NEAR, Medium
 from cogradio.flowgraphs.node.clock import SampleClock
-from cogradio.flowgraphs.node.device import TURN_SAMPLES, TURNAROUND_SAMPLES, Answer, Listen, Order, Turn
+from cogradio.flowgraphs.node.device import (
+    TURN_SAMPLES,
+    TURNAROUND_SAMPLES,
+    Answer,
+    Listen,
+    Order,
+    Turn,
+)
 from cogradio.flowgraphs.recording import RecordingWriter
 from cogradio.flowgraphs.settings import RadioSetup
 
@@ -21,7 +28,9 @@ class Loopback:
         self.antennas: tuple[int, ...] = setup.antennas
         self._medium, self._clock, self._sample_rate = Medium(setup), clock, setup.sample_rate
         frequency = setup.channels_hz[0] if len(setup.channels_hz) == 1 else None
-        self._recording = setup.sink and RecordingWriter(setup.sink, setup.antennas[FAR], setup.sample_rate, frequency)
+        self._recording = setup.sink and RecordingWriter(
+            setup.sink, setup.antennas[FAR], setup.sample_rate, frequency
+        )
         self._turn = Turn(0, 0, 0, None)
         self._taps = np.empty(0)
         self._answer: Answer | None = None
@@ -30,7 +39,7 @@ class Loopback:
 
     def obey(self, order: Order) -> tuple[int, np.ndarray] | None:
         if isinstance(order, Listen):
-            return NEAR, self._medium.background(NEAR, order.channel, order.count)
+            return NEAR, self._medium.background(NEAR, order.channel, order.duration)
         if isinstance(order, Turn):
             return FAR, self._carry_burst(order)
         if order.burst is not None:
@@ -45,7 +54,7 @@ class Loopback:
         """What the far node hears, up to the moment at which it would answer."""
         self._turn, self._answer = turn, None
         silence = min(turn.start - self._far_time, _LONGEST_SILENCE)
-        length = TURN_SAMPLES - turn.count + TURNAROUND_SAMPLES
+        length = TURN_SAMPLES - turn.duration + TURNAROUND_SAMPLES
         samples = self._medium.background(FAR, turn.channel, silence + length)
         if turn.burst is not None:
             self._taps = self._medium.taps(turn.channel, turn.start / self._sample_rate)
@@ -59,7 +68,7 @@ class Loopback:
     def _carry_answer(self) -> np.ndarray:
         """What the near node hears, from the end of its burst to the end of the slot."""
         turn, answer = self._turn, self._answer
-        samples = self._medium.background(NEAR, turn.channel, turn.count)
+        samples = self._medium.background(NEAR, turn.channel, turn.duration)
         if answer is not None and answer.burst is not None:
             at = answer.start - (self._far_heard - TURNAROUND_SAMPLES)
             self._medium.add(samples, at, FAR, turn.channel, answer.burst, self._taps)

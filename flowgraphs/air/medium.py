@@ -41,14 +41,21 @@ class Medium:
         return (self._gain * self._channels[channel](time_s)).astype(np.complex64, order="C")
 
     def background(self, node: int, channel: int, count: int) -> np.ndarray:
-        """What a node hears while the other is silent. A primary user is Gaussian, like the noise."""
+        """What a node hears while the other is silent. A primary user is Gaussian, like the
+        noise."""
         power = self._noise_power
         if self.busy[channel]:
             power *= 1 + power_ratio(self._setup.scenario.primaries[channel].snr_db)
         return noise(self._setup.antennas[node], count, power, self._rng)
 
     def add(
-        self, samples: np.ndarray, at: int, sender: int, channel: int, burst: np.ndarray, taps: np.ndarray
+        self,
+        samples: np.ndarray,
+        at: int,
+        sender: int,
+        channel: int,
+        burst: np.ndarray,
+        taps: np.ndarray,
     ) -> None:
         """Add what the other node hears of a burst that `sender` starts at sample `at`."""
         offset = self._setup.scenario.offset_ppm * 1e-6
@@ -56,4 +63,6 @@ class Medium:
             taps, offset = np.ascontiguousarray(taps.transpose(1, 0, 2)), -offset
         carrier = 2 * np.pi * offset * self._setup.channels_hz[channel] / self._setup.sample_rate
         flight, turn = self._rng.random(2)
-        add_burst(samples, burst, taps, at + _FLIGHT_SAMPLES * flight, offset, carrier, 2 * np.pi * turn)
+        add_burst(
+            samples, burst, taps, at + _FLIGHT_SAMPLES * flight, offset, carrier, 2 * np.pi * turn
+        )

@@ -8,8 +8,12 @@ from cogradio.engine.lanes import LANES, load, spread, store, times_j
 
 _SINC_TAPS = 12
 _SINC_PHASES = 2048
-_DISTANCES = np.arange(_SINC_TAPS) - (_SINC_TAPS // 2 - 1) - np.arange(_SINC_PHASES)[:, None] / _SINC_PHASES
-_SINCS = (np.sinc(_DISTANCES) * np.i0(3 * np.sqrt(1 - (2 * _DISTANCES / _SINC_TAPS) ** 2)) / np.i0(3)).astype(np.float32)
+_DISTANCES = (
+    np.arange(_SINC_TAPS) - (_SINC_TAPS // 2 - 1) - np.arange(_SINC_PHASES)[:, None] / _SINC_PHASES
+)
+_SINCS = (
+    np.sinc(_DISTANCES) * np.i0(3 * np.sqrt(1 - (2 * _DISTANCES / _SINC_TAPS) ** 2)) / np.i0(3)
+).astype(np.float32)
 _BLOCK = 4 * LANES
 
 # Gaussian samples by table look-up take a sixth of the time that NumPy's generator does.
@@ -74,7 +78,10 @@ def add_burst(
     margin = 2 * _BLOCK
     faded = _convolve(burst, taps, margin)
     first = max(int(arrival) - _SINC_TAPS, 0)
-    stop = min(int(arrival + (burst.shape[1] + taps.shape[2]) / (1 + clock_offset)) + _SINC_TAPS, samples.shape[1])
+    stop = min(
+        int(arrival + (burst.shape[1] + taps.shape[2]) / (1 + clock_offset)) + _SINC_TAPS,
+        samples.shape[1],
+    )
     ramp = np.exp(1j * carrier_offset * np.arange(_BLOCK)).astype(np.complex64)
     step, block = np.exp(1j * carrier_offset * _BLOCK), np.empty(_BLOCK, np.complex64)
     for antenna in range(len(samples)):

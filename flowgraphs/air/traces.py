@@ -5,7 +5,6 @@ import itertools
 import math
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -36,7 +35,9 @@ def read_trace(path: Path, antennas: tuple[int, int]) -> Trace:
     try:
         if path.stat().st_size > MAX_TRACE_BYTES:
             raise InputError(f"is over {MAX_TRACE_BYTES // 2**30} GiB")
-        times, rows = _read_npz(path, antennas) if path.suffix.lower() == ".npz" else _read_csv(path)
+        times, rows = (
+            _read_npz(path, antennas) if path.suffix.lower() == ".npz" else _read_csv(path)
+        )
     except OSError as error:
         raise InputError(f"scenario.trace: cannot read {path}: {error.strerror or error}") from None
     except InputError as error:
@@ -46,15 +47,17 @@ def read_trace(path: Path, antennas: tuple[int, int]) -> Trace:
 
 def _read_npz(path: Path, antennas: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        with zipfile.ZipFile(path) as packed, np.load(path) as archive:
             if not {"t", "h"} <= set(archive):
-                raise InputError(f"needs the arrays t and h, and has {', '.join(archive) or 'none'}")
-            if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_TRACE_BYTES:
+                raise InputError(
+                    f"needs the arrays t and h, and has {', '.join(archive) or 'none'}"
+                )
+            if sum(entry.file_size for entry in packed.infolist()) > MAX_TRACE_BYTES:
                 raise InputError(f"unpacks to over {MAX_TRACE_BYTES // 2**30} GiB")
             times, responses = archive["t"].astype(float).ravel(), archive["h"].astype(np.complex64)
-    except InputError:
+    except (InputError, PermissionError):
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
+    except Exception as error:  # damage surfaces in zipfile, zlib, tokenize or NumPy
         raise InputError(f"is damaged, or not a NumPy archive of numbers: {error}") from None
     if responses.ndim != 4 or len(responses) != len(times) or not responses.size:
         raise InputError(
@@ -64,7 +67,9 @@ def _read_npz(path: Path, antennas: tuple[int, int]) -> tuple[np.ndarray, np.nda
     transmit, receive = antennas
     if responses.shape[2] < receive or responses.shape[3] < transmit:
         measured = f"{responses.shape[3]}x{responses.shape[2]}"
-        raise InputError(f"is a {measured} channel, too few antennas for radio.antennas: {transmit}x{receive}")
+        raise InputError(
+            f"is a {measured} channel, too few antennas for radio.antennas: {transmit}x{receive}"
+        )
     if not (np.isfinite(times).all() and np.isfinite(responses).all()):
         raise InputError("holds NaN or infinite values")
     if (np.diff(times) < 0).any():
@@ -99,7 +104,11 @@ def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(itertools.islice(lines, 100), start=1):
         for delimiter in ",;\t| ":
             cells = line.rstrip("\r\n").lstrip("# ").split(delimiter)
-            names = ["_".join(re.findall(r"[a-z0-9]+", cell.lower())) for cell in cells if cell or delimiter != " "]
+            names = [
+                "_".join(re.findall(r"[a-z0-9]+", cell.lower()))
+                for cell in cells
+                if cell or delimiter != " "
+            ]
             if set(_COLUMNS) <= set(names):
                 return number, delimiter, names
     raise InputError("has no header with the columns time_s and snr_db, or is not UTF-8 text")
@@ -107,7 +116,9 @@ def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
 
 def _read_row(cells: list[str], names: list[str], delimiter: str) -> tuple[float, float]:
     if "".join(cells[len(names) :]).strip():
-        raise ValueError(f"{len(cells)} cells under {len(names)} columns; is a comma the decimal mark?")
+        raise ValueError(
+            f"{len(cells)} cells under {len(names)} columns; is a comma the decimal mark?"
+        )
     numbers = []
     for column in _COLUMNS:
         text = "".join(cells[names.index(column) :][:1]).strip()

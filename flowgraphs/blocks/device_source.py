@@ -32,7 +32,9 @@ class DeviceSource(gr.basic_block):
     def on_wake(self, _: object) -> None:
         """A source with nothing to give sleeps for 250 ms, unless a message comes."""
 
-    def general_work(self, input_items: Sequence[np.ndarray], output_items: Sequence[np.ndarray]) -> int:
+    def general_work(
+        self, input_items: Sequence[np.ndarray], output_items: Sequence[np.ndarray]
+    ) -> int:
         try:
             while self._orders and not self._unsent.size:
                 if delivery := self._device.obey(self._orders.popleft()):

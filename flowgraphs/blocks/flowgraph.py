@@ -37,7 +37,8 @@ class RadioFlowgraph(gr.top_block):
         self.start()
         try:
             while True:
-                # With a time limit, since a signal that another thread catches does not end the wait.
+                # With a time limit, since a signal that another thread catches does not end the
+                # wait.
                 with contextlib.suppress(queue.Empty):
                     raise self._failures.get(timeout=0.2)
         finally:

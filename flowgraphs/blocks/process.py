@@ -23,7 +23,11 @@ def run_radio(launch: Launch, on_ready: Callable[[], None] = lambda: None) -> No
         stack.callback(shutil.rmtree, launch.scratch, ignore_errors=True)
         context = stack.enter_context(zmq.Context())
         control = stack.enter_context(context.socket(zmq.ROUTER))
-        control.router_mandatory, control.maxmsgsize, control.linger = 1, protocol.MAX_MESSAGE_BYTES, 0
+        control.router_mandatory, control.maxmsgsize, control.linger = (
+            1,
+            protocol.MAX_MESSAGE_BYTES,
+            0,
+        )
         stream = stack.enter_context(context.socket(zmq.PUB))
         stream.sndhwm, stream.linger = publisher.BACKLOG, 1000
         # Bound before the slow imports, so that a waiting listener has joined by the first frame.
@@ -33,7 +37,9 @@ def run_radio(launch: Launch, on_ready: Callable[[], None] = lambda: None) -> No
         try:
             from cogradio.flowgraphs.blocks.flowgraph import RadioFlowgraph
         except ImportError as error:
-            raise RadioError(f"GNU Radio 3.10 does not import in {sys.executable}: {error}") from None
+            raise RadioError(
+                f"GNU Radio 3.10 does not import in {sys.executable}: {error}"
+            ) from None
         from cogradio.flowgraphs.server import Server
         from cogradio.flowgraphs.warm_up import warm_up
 

@@ -21,7 +21,10 @@ _FILLER = pseudo_noise(2**11)
 _CRC_OF_AN_INTACT_BLOCK = 0x2144DF1C
 # Row n advances an octet past n zero octets, so that four are taken at a time.
 _CRC_TABLES = np.array(
-    [[zlib.crc32(bytes([octet] + [0] * n), 2**32 - 1) ^ (2**32 - 1) for octet in range(256)] for n in range(4)],
+    [
+        [zlib.crc32(bytes([octet] + [0] * n), 2**32 - 1) ^ (2**32 - 1) for octet in range(256)]
+        for n in range(4)
+    ],
     np.uint32,
 )
 
@@ -50,7 +53,9 @@ def _scrambled(octets: np.ndarray) -> np.ndarray:
 
 def with_check(message: bytes) -> np.ndarray:
     """A block: the message and its CRC-32."""
-    return np.frombuffer(bytearray(message) + zlib.crc32(message).to_bytes(CHECK_BYTES, "little"), np.uint8)
+    return np.frombuffer(
+        bytearray(message) + zlib.crc32(message).to_bytes(CHECK_BYTES, "little"), np.uint8
+    )
 
 
 @kernel

@@ -38,9 +38,6 @@ _HEADER_KINDS = (
 )
 _HEADER_RETRIES = 2
 
-# numba compiles a callee anew for each constant that it is passed, unless that is an int64.
-_ZERO = np.int64(0)
-
 
 class Lock(NamedTuple):
     """Where and at what frequency a frame is."""
@@ -63,12 +60,12 @@ class Layout(NamedTuple):
 
 @kernel
 def acquire(samples: np.ndarray, peak: int) -> Lock:
-    rough_offset = sync.carrier_offset(samples, peak, np.int64(SYNC_PERIODS))
+    rough_offset = sync.carrier_offset(samples, peak, SYNC_PERIODS)
     exact_start = sync.frame_start(samples, peak, rough_offset)
     start = round(exact_start)
     # Leave out the edges of the sync field, which its neighbours' echoes reach.
     settled = start + SYNC_PERIOD - sync.WINDOW_ADVANCE
-    offset = sync.carrier_offset(samples, settled, np.int64(SYNC_PERIODS - 1))
+    offset = sync.carrier_offset(samples, settled, SYNC_PERIODS - 1)
     return Lock(start, exact_start - start + sync.WINDOW_ADVANCE, offset)
 
 
@@ -83,7 +80,7 @@ def _field(octets: np.ndarray, place: tuple[int, int]) -> int:
     shift, mask = place
     word = 0
     for n in range(3):
-        word |= np.int64(octets[shift // 8 + n]) << 8 * n
+        word |= int(np.int64(octets[shift // 8 + n])) << 8 * n
     return (word >> shift % 8) & mask
 
 
@@ -95,20 +92,22 @@ def read_header(
 
     The two kinds differ in length and code rate, so the one whose CRC holds is the one sent.
     """
-    stop = np.int64(PAYLOAD_START)
-    _fill(samples, lock, grid, _ZERO, stop)
-    channel = estimation.from_training(grid, _ZERO)
+    stop = PAYLOAD_START
+    _fill(samples, lock, grid, 0, stop)
+    channel = estimation.from_training(grid, 0)
     noise = max(estimation.smooth(channel, lock.delay)[0], _LEAST_NOISE)
-    pilots = tracking.pilot_products(grid, channel, np.int64(TRAINING_SYMBOLS + FEEDBACK_HEADER_SYMBOLS))
+    pilots = tracking.pilot_products(grid, channel, TRAINING_SYMBOLS + FEEDBACK_HEADER_SYMBOLS)
     rate, _ = tracking.fit_drift(pilots, tracking.PILOT_CARRIERS, _TRAINING_ORIGIN, noise)
-    tracking.undo_drift(grid, _ZERO, stop, _TRAINING_ORIGIN, rate, 0.0)
+    tracking.undo_drift(grid, 0, stop, _TRAINING_ORIGIN, rate, 0.0)
     soft = _header_soft_bits(grid, channel, noise)
     for retries in (0, _HEADER_RETRIES):
         for code, length, symbols, lead in _HEADER_KINDS:
             block = decode_block(soft, code, length)
             for _ in range(retries):
                 # A wrong header is mostly right, and trains the channel estimate for another try.
-                better, _ = estimation.from_known(grid, headed_grid(block, code, TRAINING_SYMBOLS + symbols))
+                better, _ = estimation.from_known(
+                    grid, headed_grid(block, code, TRAINING_SYMBOLS + symbols)
+                )
                 estimation.smooth(better, lock.delay)
                 block = decode_block(_header_soft_bits(grid, better, noise), code, length)
                 if is_intact(block):
@@ -120,9 +119,9 @@ def read_header(
 
 @kernel
 def _header_soft_bits(grid: np.ndarray, channel: np.ndarray, noise: float) -> np.ndarray:
-    first, symbols = np.int64(TRAINING_SYMBOLS), np.int64(DATA_HEADER_SYMBOLS)
+    first, symbols = TRAINING_SYMBOLS, DATA_HEADER_SYMBOLS
     points, snr = detect_alamouti(grid, first, symbols, channel, noise)
-    return demap(points, snr, np.int64(QPSK))
+    return demap(points, snr, QPSK)
 
 
 @kernel
@@ -134,7 +133,9 @@ def read_layout(octets: np.ndarray) -> Layout:
         payload = symbols_needed(length, mode, modulation, code)
         if payload <= MAX_PAYLOAD_SYMBOLS:
             sounding = SOUNDING_SYMBOLS if mode == BEAMFORMING else 0
-            return Layout(mode, modulation, code, length, payload, PAYLOAD_START + payload + sounding)
+            return Layout(
+                mode, modulation, code, length, payload, PAYLOAD_START + payload + sounding
+            )
     return Layout(mode, modulation, code, length, 0, 0)
 
 
@@ -153,13 +154,13 @@ def read_payload(
 ) -> tuple[np.ndarray, bool, Quality]:
     """The payload, whether its CRC holds, and the channel's quality."""
     octets, channel, noise, first_rate = header_state
-    first = np.int64(PAYLOAD_START)
+    first = PAYLOAD_START
 
     # The decoded header is fourteen more training symbols.
-    sent = headed_grid(octets, np.int64(header.DATA_CODE), first)
+    sent = headed_grid(octets, header.DATA_CODE, first)
     known = tracking.known_products(grid, channel, sent)
     rate, slope = tracking.fit_drift(known, tracking.GROUP_CARRIERS, _TRAINING_ORIGIN, noise)
-    tracking.undo_drift(grid, _ZERO, first, _TRAINING_ORIGIN, rate, slope)
+    tracking.undo_drift(grid, 0, first, _TRAINING_ORIGIN, rate, slope)
     channel, noise = estimation.from_known(grid, sent)
     noise = max(noise, _LEAST_NOISE)
     if layout.mode in (SISO, BEAMFORMING):

@@ -35,7 +35,7 @@ def smooth(channel: np.ndarray, delay: float) -> tuple[float, float]:
     """Denoise an estimate in place; returns its error variance before and after."""
     antennas, streams, _ = channel.shape
     turn = 2 * np.pi * delay / BINS
-    ramp = phasors(np.exp(-1j * turn * (BINS // 2)), turn, np.int64(BINS))
+    ramp = phasors(np.exp(-1j * turn * (BINS // 2)), turn, BINS)
     weights = np.empty((antennas, streams, _ORDERS), np.complex64)
     energy = np.zeros(_ORDERS, np.complex64)
     level = np.empty(BINS, np.complex64)

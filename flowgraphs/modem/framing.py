@@ -35,7 +35,10 @@ def place_block(
     grid: np.ndarray, first: int, block: np.ndarray, mode: int, modulation: int, code: int
 ) -> None:
     """Write a coded block and its pilots into a zeroed `grid`, from symbol `first` on."""
-    streams, symbols = streams_of(mode), symbols_needed(len(block) - CHECK_BYTES, mode, modulation, code)
+    streams, symbols = (
+        streams_of(mode),
+        symbols_needed(len(block) - CHECK_BYTES, mode, modulation, code),
+    )
     bits = np.empty(symbols * bits_per_symbol(streams, modulation), np.uint8)
     encode_block(block, code, bits)
     points = map_bits(bits, streams, modulation)
@@ -69,6 +72,6 @@ def place_training(grid: np.ndarray, first: int) -> None:
 def headed_grid(header: np.ndarray, code: int, symbols: int) -> np.ndarray:
     """A grid of `symbols` that begins with the training symbols and a header."""
     grid = np.zeros((2, symbols, BINS), np.complex64)
-    place_training(grid, np.int64(0))
-    place_block(grid, np.int64(TRAINING_SYMBOLS), header, np.int64(STBC), np.int64(QPSK), code)
+    place_training(grid, 0)
+    place_block(grid, TRAINING_SYMBOLS, header, STBC, QPSK, code)
     return grid

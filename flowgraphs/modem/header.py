@@ -56,7 +56,13 @@ _WIDTHS = {
     FeedbackHeader: (*_COMMON_WIDTHS, ACK_BITS, 7, 7, 7, 7, 7, 12, 1),
 }
 _FIELDS = {
-    kind: tuple(zip(itertools.accumulate(widths, initial=_LEAD_BITS), (2**n - 1 for n in widths), strict=False))
+    kind: tuple(
+        zip(
+            itertools.accumulate(widths, initial=_LEAD_BITS),
+            (2**n - 1 for n in widths),
+            strict=False,
+        )
+    )
     for kind, widths in _WIDTHS.items()
 }
 _LEADS = {kind: VERSION | number << 2 for kind, number in _KINDS.items()}

@@ -48,7 +48,8 @@ def measure(channel: np.ndarray, noise: float, error: float) -> Quality:
         if transmitters == 1:
             products[0] *= 1 + first / noise
         else:
-            overlap = min(np.float64(rows[2, n].real) ** 2 + np.float64(rows[2, n].imag) ** 2, first * second)
+            corner = np.complex128(rows[2, n])
+            overlap = float(min(corner.real**2 + corner.imag**2, first * second))
             share, pull = weights[0, n].real, (rows[2, n] * weights[1, n]).real
             steered = first * share**2 + second * (1 - share**2) + 2 * share * pull
             mean, gap = (first + second) / 2, np.sqrt((first - second) ** 2 / 4 + overlap)

@@ -64,7 +64,9 @@ class Receiver:
                 self._drop_scanned()
             count = min(offered - taken, _CAPACITY - self._filled)
             for antenna, stream in enumerate(streams):
-                self._samples[antenna, self._filled : self._filled + count] = stream[taken : taken + count]
+                self._samples[antenna, self._filled : self._filled + count] = stream[
+                    taken : taken + count
+                ]
             taken += count
             self._filled += count
             if self._filled >= self._needed:
@@ -81,7 +83,13 @@ class Receiver:
 
     def _scan(self) -> list[Frame]:
         found, used, self._scanned, self._needed = _scan(
-            self._samples, self._scanned, self._filled, self._grid, self._facts, self._qualities, self._octets
+            self._samples,
+            self._scanned,
+            self._filled,
+            self._grid,
+            self._facts,
+            self._qualities,
+            self._octets,
         )
         frames: list[Frame] = []
         octets, at = self._octets[:used].tobytes(), 0
@@ -90,12 +98,16 @@ class Receiver:
         ):
             start, end, body = start + self._origin, end + self._origin, at + header_size
             if header_size == header.FEEDBACK_OCTETS:
-                frames.append(FeedbackFrame(start, end, header.unpack(FeedbackHeader, octets[at:body])))
+                frames.append(
+                    FeedbackFrame(start, end, header.unpack(FeedbackHeader, octets[at:body]))
+                )
             else:
                 quality[-1] = int(quality[-1])
                 fields = header.unpack(DataHeader, octets[at:body])
                 payload = octets[body : body + length]
-                frames.append(DataFrame(start, end, fields, payload, bool(intact), Quality._make(quality)))
+                frames.append(
+                    DataFrame(start, end, fields, payload, bool(intact), Quality._make(quality))
+                )
             at = body + length
         return frames
 
@@ -123,7 +135,7 @@ def _scan(
     Returns the number of frames and of octets, where to go on from, and how full the buffer must
     be before that is worth it.
     """
-    found, used = 0, np.int64(0)
+    found, used = 0, 0
     while True:
         detected, at = sync.find_sync(samples, at, filled)
         if not detected or at + _HEADER_REACH > filled:

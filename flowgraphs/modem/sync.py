@@ -23,7 +23,7 @@ from cogradio.flowgraphs.modem.numerology import (
 _HOP = 2 * SYNC_PERIOD
 _PATIENCE = 3 * _HOP  # a peak stands once this many samples have brought no higher one
 _CANDIDATES = 32
-_ROWS = np.uint64(16)
+_ROWS = 16
 _STEERING = np.exp(
     -2j * np.pi * np.outer(range(SYNC_PERIODS), range(_CANDIDATES)) / _CANDIDATES
 ).astype(np.complex64)
@@ -51,7 +51,7 @@ def _correlate(samples: np.ndarray, start: int, period: int, products: np.ndarra
             for n in range(0, SYNC_PERIOD, LANES):
                 early = load(samples, (antenna, at + n - lag * SYNC_PERIOD))
                 sums = sums + conj(early) * load(samples, (antenna, at + n))
-        products[np.uint64(period) % _ROWS, lag] = total(sums)
+        products[period & (_ROWS - 1), lag] = total(sums)
 
 
 @kernel
@@ -60,12 +60,14 @@ def _sum_window(products: np.ndarray, first: int, periods: int, lags: np.ndarray
     for lag in range(periods):
         value = np.complex64(0)
         for period in range(first + lag, first + periods):
-            value += products[np.uint64(period) % _ROWS, lag]
+            value += products[period & (_ROWS - 1), lag]
         lags[lag] = value
 
 
 @kernel
-def _periodicity(lags: np.ndarray, periods: int, scores: np.ndarray, floor: float) -> tuple[float, int]:
+def _periodicity(
+    lags: np.ndarray, periods: int, scores: np.ndarray, floor: float
+) -> tuple[float, int]:
     """The largest share of the energy that repeats, and at which candidate offset.
 
     A share that is surely below `floor` is given as zero.
@@ -91,8 +93,8 @@ def _periodicity(lags: np.ndarray, periods: int, scores: np.ndarray, floor: floa
 def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
     """Whether a sync field begins near the returned position; if not, where to go on from."""
     lags, scores = np.empty(SYNC_PERIODS, np.complex64), np.empty(_CANDIDATES, np.complex64)
-    products = np.empty((np.int64(_ROWS), SYNC_PERIODS), np.complex64)
-    periods, correlated = np.int64(SYNC_PERIODS), np.int64(0)
+    products = np.empty((_ROWS, SYNC_PERIODS), np.complex64)
+    periods, correlated = SYNC_PERIODS, 0
     highest, peak, at = _THRESHOLDS[len(samples) - 1], -1, start
     while at + SYNC_SAMPLES <= end:
         first = (at - start) // SYNC_PERIOD
@@ -113,10 +115,10 @@ def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
 def carrier_offset(samples: np.ndarray, start: int, periods: int) -> float:
     """The offset in radians per sample, by maximum likelihood over `periods` of the sync field."""
     lags, scores = np.empty(SYNC_PERIODS, np.complex64), np.empty(_CANDIDATES, np.complex64)
-    products = np.empty((np.int64(_ROWS), SYNC_PERIODS), np.complex64)
+    products = np.empty((_ROWS, SYNC_PERIODS), np.complex64)
     for period in range(periods):
         _correlate(samples, start, period, products)
-    _sum_window(products, np.int64(0), periods, lags)
+    _sum_window(products, 0, periods, lags)
     _, candidate = _periodicity(lags, periods, scores, 0.0)
     angle = 2 * np.pi * candidate / _CANDIDATES
     for _ in range(2):  # Newton's method
@@ -134,7 +136,7 @@ def carrier_offset(samples: np.ndarray, start: int, periods: int) -> float:
 def frame_start(samples: np.ndarray, peak: int, offset: float) -> float:
     """Where the frame begins on its mean path, to a fraction of a sample."""
     first = peak - _TIMING_REACH
-    ramp = phasors(1.0, offset, np.int64(BINS))
+    ramp = phasors(1.0, offset, BINS)
     taps = np.empty(BINS, np.complex64)
     energies = np.zeros(_TIMING_LAGS, np.complex64)
     for stream in range(2):
@@ -159,7 +161,9 @@ def frame_start(samples: np.ndarray, peak: int, offset: float) -> float:
         if profile[lag] > profile[strongest]:
             strongest = lag
     weight, moment = 0.0, 0.0
-    for lag in range(max(strongest - _PATH_REACH, 0), min(strongest + _PATH_REACH + 1, _TIMING_LAGS)):
+    for lag in range(
+        max(strongest - _PATH_REACH, 0), min(strongest + _PATH_REACH + 1, _TIMING_LAGS)
+    ):
         excess = max(profile[lag] - floor, 0.0) ** 2
         weight, moment = weight + excess, moment + excess * lag
     return first + (moment / weight if 0 < weight < np.inf else strongest)

@@ -25,7 +25,10 @@ from cogradio.flowgraphs.modem.numerology import (
 
 PILOT_CARRIERS = CARRIER_OF_BIN[PILOT_BINS].astype(np.float64)
 GROUP_CARRIERS = np.array(
-    [CARRIER_OF_BIN[OCCUPIED_BINS[n == OCCUPIED_BINS // LANES]].mean() for n in range(BINS // LANES)]
+    [
+        CARRIER_OF_BIN[OCCUPIED_BINS[n == OCCUPIED_BINS // LANES]].mean()
+        for n in range(BINS // LANES)
+    ]
 )
 _TYPICAL_SLOPE = 30e-6 * 2 * np.pi * SYMBOL / BINS  # a prior, which keeps noise out of the slope
 _RATE_STEPS = 8  # candidates on each side of zero, a radian per frame apart
@@ -64,7 +67,7 @@ def known_products(grid: np.ndarray, channel: np.ndarray, sent: np.ndarray) -> n
 @kernel
 def _coarse_rate(products: np.ndarray, origin: float) -> float:
     symbols = len(products)
-    steps = phasors(np.exp(1j * _RATE_STEPS / symbols), -1 / symbols, np.int64(2 * _RATE_STEPS))
+    steps = phasors(np.exp(1j * _RATE_STEPS / symbols), -1 / symbols, 2 * _RATE_STEPS)
     scores = phasors(np.exp(-1j * _RATE_STEPS * origin / symbols), origin / symbols, len(steps))
     for n in range(0, len(steps), LANES):
         sums = spread(0)
@@ -82,7 +85,9 @@ def _coarse_rate(products: np.ndarray, origin: float) -> float:
 
 
 @kernel
-def _turn_back(products: np.ndarray, carriers: np.ndarray, origin: float, rate: float, slope: float) -> None:
+def _turn_back(
+    products: np.ndarray, carriers: np.ndarray, origin: float, rate: float, slope: float
+) -> None:
     for group in range(len(carriers)):
         speed = rate + slope * carriers[group]
         turn, step = np.complex64(np.exp(1j * speed * origin)), np.complex64(np.exp(-1j * speed))
@@ -92,7 +97,9 @@ def _turn_back(products: np.ndarray, carriers: np.ndarray, origin: float, rate: 
 
 
 @kernel
-def fit_drift(products: np.ndarray, carriers: np.ndarray, origin: float, noise: float) -> tuple[float, float]:
+def fit_drift(
+    products: np.ndarray, carriers: np.ndarray, origin: float, noise: float
+) -> tuple[float, float]:
     """The likeliest rate and slope, by Newton's method. They are taken out of `products`."""
     rate, slope = _coarse_rate(products, origin), 0.0
     _turn_back(products, carriers, origin, rate, slope)
@@ -131,7 +138,10 @@ def wander(products: np.ndarray) -> np.ndarray:
             running[symbol + 1] += products[symbol, group]
     corrections = np.empty(symbols, np.complex64)
     for symbol in range(symbols):
-        mean = running[min(symbol + _WANDER_REACH + 1, symbols)] - running[max(symbol - _WANDER_REACH, 0)]
+        mean = (
+            running[min(symbol + _WANDER_REACH + 1, symbols)]
+            - running[max(symbol - _WANDER_REACH, 0)]
+        )
         corrections[symbol] = mean.conjugate() * (1 / np.sqrt(mean.real**2 + mean.imag**2))
     return corrections
 
@@ -141,9 +151,9 @@ def undo_drift(
     grid: np.ndarray, first: int, stop: int, origin: float, rate: float, slope: float
 ) -> None:
     lowest = rate - slope * (BINS // 2)
-    steps = phasors(np.exp(-1j * lowest), -slope, np.int64(BINS))
+    steps = phasors(np.exp(-1j * lowest), -slope, BINS)
     elapsed = first - origin
-    turns = phasors(np.exp(-1j * lowest * elapsed), -slope * elapsed, np.int64(BINS))
+    turns = phasors(np.exp(-1j * lowest * elapsed), -slope * elapsed, BINS)
     for symbol in range(first, stop):
         for n in range(0, BINS, LANES):
             turn = load(turns, n)

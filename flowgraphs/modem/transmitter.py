@@ -50,7 +50,9 @@ def data_frame(
             f" a frame holds {MAX_PAYLOAD_SYMBOLS}"
         )
     sounding = SOUNDING_SYMBOLS if mode == BEAMFORMING else 0
-    grid = headed_grid(with_check(headers.pack(header)), headers.DATA_CODE, PAYLOAD_START + symbols + sounding)
+    grid = headed_grid(
+        with_check(headers.pack(header)), headers.DATA_CODE, PAYLOAD_START + symbols + sounding
+    )
     place_block(grid, PAYLOAD_START, with_check(payload), mode, modulation, code)
     return _radiate(grid, mode, beam, antennas)
 
@@ -88,6 +90,6 @@ def _radiate(grid: np.ndarray, mode: int, beam: int, antennas: int) -> np.ndarra
     if mode == BEAMFORMING:
         place_training(grid, grid.shape[1] - SOUNDING_SYMBOLS)
     samples = np.empty((antennas, SYNC_SAMPLES + grid.shape[1] * SYMBOL), np.complex64)
-    modulate_symbols(sync, samples, np.int64(0))
-    modulate_symbols(grid, samples, np.int64(SYNC_SAMPLES))
+    modulate_symbols(sync, samples, 0)
+    modulate_symbols(grid, samples, SYNC_SAMPLES)
     return samples

@@ -20,7 +20,10 @@ MAX_SOFT = 800  # metrics spread by up to 20 soft bits and move by 2 a step: 36 
 _STEPS_PER_RECENTRING = 8
 
 _OUTPUTS = np.array(
-    [[(register & polynomial).bit_count() & 1 for polynomial in POLYNOMIALS] for register in range(128)],
+    [
+        [(register & polynomial).bit_count() & 1 for polynomial in POLYNOMIALS]
+        for register in range(128)
+    ],
     np.uint8,
 )
 # The state whose choice each bit of a word holds: the order in which x86 packs comparisons, which
@@ -68,9 +71,11 @@ def _add_compare_select(_: Any, metrics: Any, first: Any, second: Any) -> Any:
             survivors.append(builder.select(choice, from_upper, from_lower))
             choices.append(builder.sext(choice, _HALF))
         source = [state // 2 + 32 * (state % 2) for state in range(64)]
-        new = shuffle(builder, *survivors, source)
-        wide = shuffle(builder, *choices, (source[state] for state in _STATE_AT))
-        word = builder.bitcast(builder.icmp_signed("<", wide, ir.Constant(_ALL, [0] * 64)), ir.IntType(64))
+        new = shuffle(builder, survivors[0], survivors[1], source)
+        wide = shuffle(builder, choices[0], choices[1], (source[state] for state in _STATE_AT))
+        word = builder.bitcast(
+            builder.icmp_signed("<", wide, ir.Constant(_ALL, [0] * 64)), ir.IntType(64)
+        )
         return context.make_tuple(builder, result, (new, word))
 
     return emit
@@ -135,5 +140,7 @@ def decode(soft: np.ndarray) -> np.ndarray:
             metrics = _recentre(metrics)
         for parity in range(2):
             step = 2 * pair + parity
-            metrics, choices[step] = _add_compare_select(metrics, soft[2 * step], soft[2 * step + 1])
+            metrics, choices[step] = _add_compare_select(
+                metrics, soft[2 * step], soft[2 * step + 1]
+            )
     return _trace_back(choices)

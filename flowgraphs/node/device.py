@@ -5,7 +5,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from cogradio.engine.vocabulary import Truth
-from cogradio.flowgraphs.modem.numerology import FEEDBACK_SAMPLES, STANDARD_FRAME_SAMPLES, TAIL_SAMPLES
+from cogradio.flowgraphs.modem.numerology import (
+    FEEDBACK_SAMPLES,
+    STANDARD_FRAME_SAMPLES,
+    TAIL_SAMPLES,
+)
 
 TURNAROUND_SAMPLES = 160
 # After sensing, every slot lasts this long, whatever is sent in it.
@@ -13,19 +17,19 @@ TURN_SAMPLES = STANDARD_FRAME_SAMPLES + TURNAROUND_SAMPLES + FEEDBACK_SAMPLES + 
 
 
 class Listen(NamedTuple):
-    """Tune, and deliver `count` samples."""
+    """Tune, and deliver `duration` samples."""
 
     start: int
     channel: int
-    count: int
+    duration: int
 
 
 class Turn(NamedTuple):
-    """Tune, send the burst if there is one, and deliver `count` samples. This ends a slot."""
+    """Tune, send the burst if there is one, and deliver `duration` samples. This ends a slot."""
 
     start: int
     channel: int
-    count: int
+    duration: int
     burst: np.ndarray | None
 
 

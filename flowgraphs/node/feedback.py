@@ -4,10 +4,18 @@ from typing import NamedTuple
 
 from cogradio.engine.vocabulary import FrameResult, Measurements, Outcome
 from cogradio.flowgraphs.modem.formats import BEAMFORMING, MODES, SISO, STBC, VBLAST
-from cogradio.flowgraphs.modem.header import ACK_BITS, FRAME_IDS, FeedbackHeader, from_level, to_level
+from cogradio.flowgraphs.modem.header import (
+    ACK_BITS,
+    FRAME_IDS,
+    FeedbackHeader,
+    from_level,
+    to_level,
+)
 from cogradio.flowgraphs.modem.receiver import DataFrame
 
-PATIENCE_SLOTS = 3  # a frame whose feedback was lost may still be acknowledged by so many later ones
+PATIENCE_SLOTS = (
+    3  # a frame whose feedback was lost may still be acknowledged by so many later ones
+)
 
 
 class Acknowledger:
@@ -22,15 +30,19 @@ class Acknowledger:
         advance = (header.frame_id - newest) % FRAME_IDS or FRAME_IDS
         acks = (acks << advance | frame.intact) % 2**ACK_BITS
         self._recent[header.source] = header.frame_id, acks
+        addressing = header.destination, header.source, header.frame_id, header.next_channel
         levels = map(to_level, quality[:-1])
-        return FeedbackHeader(
-            header.destination, header.source, header.frame_id, header.next_channel, acks, *levels, quality.beam
-        )
+        return FeedbackHeader._make((*addressing, acks, *levels, quality.beam, 0))
 
 
 def measurements(feedback: FeedbackHeader, modes: tuple[int, ...]) -> Measurements:
     single = feedback.single_snr
-    levels = {SISO: single, BEAMFORMING: single, STBC: feedback.stbc_snr, VBLAST: feedback.vblast_snr}
+    levels = {
+        SISO: single,
+        BEAMFORMING: single,
+        STBC: feedback.stbc_snr,
+        VBLAST: feedback.vblast_snr,
+    }
     return Measurements(
         snr_db=from_level(feedback.snr),
         eigen_spread_db=from_level(feedback.eigen_spread) if VBLAST in modes else None,
@@ -54,7 +66,9 @@ class Ledger:
     """The frames that await feedback, oldest first."""
 
     def __init__(self) -> None:
-        self._waiting: list[tuple[SentFrame, int]] = []  # each with the slot count at which it expires
+        self._waiting: list[
+            tuple[SentFrame, int]
+        ] = []  # each with the slot count at which it expires
         self._slots = 0
 
     def enter(self, frame: SentFrame) -> None:
@@ -81,7 +95,9 @@ class Ledger:
     def end_slot(self) -> list[FrameResult]:
         """The frames that have waited long enough."""
         self._slots += 1
-        overdue = [frame.result("timeout") for frame, deadline in self._waiting if deadline < self._slots]
+        overdue = [
+            frame.result("timeout") for frame, deadline in self._waiting if deadline < self._slots
+        ]
         del self._waiting[: len(overdue)]
         return overdue
 

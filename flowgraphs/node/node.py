@@ -14,7 +14,14 @@ from cogradio.flowgraphs.modem.header import FRAME_IDS, DataHeader
 from cogradio.flowgraphs.modem.receiver import DataFrame, FeedbackFrame, Frame, Receiver
 from cogradio.flowgraphs.modem.transmitter import data_frame, feedback_frame
 from cogradio.flowgraphs.node.clock import SampleClock
-from cogradio.flowgraphs.node.device import TURN_SAMPLES, TURNAROUND_SAMPLES, Answer, Listen, Order, Turn
+from cogradio.flowgraphs.node.device import (
+    TURN_SAMPLES,
+    TURNAROUND_SAMPLES,
+    Answer,
+    Listen,
+    Order,
+    Turn,
+)
 from cogradio.flowgraphs.node.energy import EnergyDetector
 from cogradio.flowgraphs.node.feedback import Acknowledger, Ledger, SentFrame, measurements
 from cogradio.flowgraphs.settings import RadioSetup
@@ -28,7 +35,14 @@ class Node:
     order: Callable[[Order], None]
     report: Callable[[Report], None]
 
-    def __init__(self, setup: RadioSetup, clock: SampleClock, address: int, peer: int, antennas: tuple[int, int]) -> None:
+    def __init__(
+        self,
+        setup: RadioSetup,
+        clock: SampleClock,
+        address: int,
+        peer: int,
+        antennas: tuple[int, int],
+    ) -> None:
         """`antennas` are this node's own: (transmit, receive)."""
         self.payload: Callable[[int], bytes] = _filler(np.random.default_rng([setup.seed, address]))
         self.deliver: Callable[[bytes], None] = lambda _: None
@@ -83,7 +97,7 @@ class Node:
             self._slot = self._slot or self._run_slot(self._grants.popleft())
             self._awaited = next(self._slot, None)
             if self._awaited is not None:
-                self._heard_when_done = self._heard + self._awaited.count
+                self._heard_when_done = self._heard + self._awaited.duration
                 self.order(self._awaited)
                 return
             self._slot = None
@@ -92,10 +106,19 @@ class Node:
         """Yields each order to the device, and is resumed when its samples have been heard."""
         start_s = self.time_s
         due, self._now = self._now, self._clock.catch_up(self._now)
-        if self._now > due or self.time_s > grant.expires_s:
+        if self._now > due or not self.time_s <= grant.expires_s:
             wanted = grant.choices[0]
-            fault = SentFrame(grant.slot, start_s, self._frame_id, wanted.channel, wanted.method, 0).result("fault")
-            self.report(Report(grant.slot, start_s, self.time_s - start_s, results=(*self._ledger.end_slot(), fault)))
+            fault = SentFrame(
+                grant.slot, start_s, self._frame_id, wanted.channel, wanted.method, 0
+            ).result("fault")
+            self.report(
+                Report(
+                    grant.slot,
+                    start_s,
+                    self.time_s - start_s,
+                    results=(*self._ledger.end_slot(), fault),
+                )
+            )
             return
 
         readings, usable = [], []
@@ -113,7 +136,11 @@ class Node:
         used, results = yield from self._take_turn(grant, start_s, usable[0] if usable else None)
         self._now += TURN_SAMPLES
         self._frames.clear()
-        self.report(Report(grant.slot, start_s, self.time_s - start_s, tuple(readings), used, tuple(results)))
+        self.report(
+            Report(
+                grant.slot, start_s, self.time_s - start_s, tuple(readings), used, tuple(results)
+            )
+        )
 
     def _take_turn(
         self, grant: Grant, start_s: float, choice: Choice | None
@@ -126,20 +153,41 @@ class Node:
             self._ledger.enter(sent)
             yield Turn(self._now, choice.channel, TURN_SAMPLES - burst.shape[1], burst)
             for frame in self._frames:
-                if isinstance(frame, FeedbackFrame) and frame.header[:2] == (self._peer, self._address):
+                if isinstance(frame, FeedbackFrame) and frame.header[:2] == (
+                    self._peer,
+                    self._address,
+                ):
                     self._beams[choice.channel] = frame.header.beam
-                    results += self._ledger.acknowledge(frame.header, measurements(frame.header, self._modes))
+                    results += self._ledger.acknowledge(
+                        frame.header, measurements(frame.header, self._modes)
+                    )
         return choice, results + self._ledger.end_slot()
 
-    def _compose(self, grant: Grant, start_s: float, choice: Choice) -> tuple[SentFrame, np.ndarray]:
+    def _compose(
+        self, grant: Grant, start_s: float, choice: Choice
+    ) -> tuple[SentFrame, np.ndarray]:
         frame_id, self._frame_id = self._frame_id, (self._frame_id + 1) % FRAME_IDS
-        payload = self.payload(self._lengths[choice.method])
+        room = self._lengths[choice.method]
+        payload = self.payload(room)
+        if len(payload) > room:
+            raise ValueError(f"a payload of {len(payload)} octets, in a slot with room for {room}")
         next_channel = self._grants[0].choices[0].channel if self._grants else choice.channel
-        header = DataHeader(self._address, self._peer, frame_id, next_channel, *self._formats[choice.method], len(payload))
-        burst = data_frame(header, payload, self._antennas, self._beams.get(choice.channel, DEFAULT_BEAM))
+        header = DataHeader(
+            self._address,
+            self._peer,
+            frame_id,
+            next_channel,
+            *self._formats[choice.method],
+            len(payload),
+        )
+        burst = data_frame(
+            header, payload, self._antennas, self._beams.get(choice.channel, DEFAULT_BEAM)
+        )
         if grant.power_db:
             burst *= power_ratio(grant.power_db / 2)
-        return SentFrame(grant.slot, start_s, frame_id, choice.channel, choice.method, len(payload)), burst
+        return SentFrame(
+            grant.slot, start_s, frame_id, choice.channel, choice.method, len(payload)
+        ), burst
 
     def _answer(self) -> Answer:
         answer = Answer(self._heard)

@@ -13,7 +13,8 @@ from cogradio.flowgraphs.settings import RadioSetup
 
 
 class OpenLoopNode(Node):
-    """Its results are the recorded frames, by their CRC. Without an input, each sent one times out."""
+    """Its results are the recorded frames, by their CRC. Without an input, each sent one times
+    out."""
 
     def __init__(self, setup: RadioSetup, clock: SampleClock, address: int, peer: int) -> None:
         super().__init__(setup, clock, address, peer, setup.antennas)
@@ -23,7 +24,9 @@ class OpenLoopNode(Node):
     def _take_turn(
         self, grant: Grant, start_s: float, choice: Choice | None
     ) -> Generator[Turn, None, tuple[Choice | None, list[FrameResult]]]:
-        sent, burst = self._compose(grant, start_s, choice) if choice and self._writes else (None, None)
+        sent, burst = (
+            self._compose(grant, start_s, choice) if choice and self._writes else (None, None)
+        )
         yield Turn(self._now, 0, TURN_SAMPLES, burst)
         if sent and not self._reads:
             return choice, [sent.result("timeout")]
@@ -37,6 +40,10 @@ class OpenLoopNode(Node):
         header = frame.header
         if frame.intact:
             self.deliver(frame.payload)
-        heard = SentFrame(slot, time_s, header.frame_id, 0, self._formats.index(header.format), header.length)
+        heard = SentFrame(
+            slot, time_s, header.frame_id, 0, self._formats.index(header.format), header.length
+        )
         modes = offered_modes(1 if header.mode == SISO else 2, self._receive_antennas)
-        return heard.result("ack" if frame.intact else "nack", measurements(self._acknowledger.answer(frame), modes))
+        return heard.result(
+            "ack" if frame.intact else "nack", measurements(self._acknowledger.answer(frame), modes)
+        )

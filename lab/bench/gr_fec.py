@@ -7,19 +7,24 @@ from gnuradio import fec
 
 from cogradio.flowgraphs.modem.viterbi import POLYNOMIALS
 
-_new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
-    ("PyCapsule_New", ctypes.pythonapi)
-)
+_new_capsule = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
+)(("PyCapsule_New", ctypes.pythonapi))
 
 
 class StockDecoder:
-    """Decodes `soft`, where 128 is an erasure and more means 1, into one bit per octet of `bits`."""
+    """Decodes `soft`, where 128 is an erasure and more means 1, into one bit per octet of
+    `bits`."""
 
     def __init__(self, bits: int) -> None:
-        self._decoder = fec.cc_decoder.make(bits, 7, 2, list(POLYNOMIALS), 0, -1, fec.CC_TERMINATED, False)
+        self._decoder = fec.cc_decoder.make(
+            bits, 7, 2, list(POLYNOMIALS), 0, -1, fec.CC_TERMINATED, False
+        )
         self.soft = np.zeros(self._decoder.get_input_size(), np.uint8)
         self.bits = np.zeros(bits, np.uint8)
-        self._buffers = [_new_capsule(array.ctypes.data, None, None) for array in (self.soft, self.bits)]
+        self._buffers = [
+            _new_capsule(array.ctypes.data, None, None) for array in (self.soft, self.bits)
+        ]
 
     def decode(self) -> None:
         self._decoder.generic_work(*self._buffers)

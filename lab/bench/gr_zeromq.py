@@ -26,7 +26,9 @@ def round_trip_timer() -> Iterator[Callable[[], float]]:
         with (
             context.socket(zmq.PUSH) as push,
             context.socket(zmq.PULL) as pull,
-            subprocess.Popen([sys.executable, "-m", __name__, there, back], stdin=subprocess.PIPE, cwd=folder),
+            subprocess.Popen(
+                [sys.executable, "-m", __name__, there, back], stdin=subprocess.PIPE, cwd=folder
+            ),
         ):
             push.linger, push.sndtimeo, pull.rcvtimeo = 0, 30_000, 30_000
             push.bind(there)
@@ -35,7 +37,9 @@ def round_trip_timer() -> Iterator[Callable[[], float]]:
             def measure() -> float:
                 started = time.perf_counter()
                 for slot in range(_TRIPS):
-                    push.send(pmt.serialize_str(pmt.to_pmt({"slot": slot, "method": 7, "channel": 0})))
+                    push.send(
+                        pmt.serialize_str(pmt.to_pmt({"slot": slot, "method": 7, "channel": 0}))
+                    )
                     pmt.to_python(pmt.deserialize_str(pull.recv()))
                 return 1e6 * (time.perf_counter() - started) / _TRIPS
 

@@ -27,10 +27,27 @@ def measure() -> list[Row]:
     while multiple and not _holds(multiple * _REQUIRED_RATE, _PROOF_S):
         multiple -= 1
     # An upper bound on the daemon's: this process has also run the other benchmarks.
-    peak = 1024e-6 * max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    peak = 1024e-6 * max(
+        resource.getrusage(who).ru_maxrss
+        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
     return [
-        Row("realtime", multiple, 1.0, multiple, 1.0, "MS/s held for a minute, beside the least required"),
-        Row("memory", peak, _MOST_MEGABYTES, _MOST_MEGABYTES / peak, 1.0, "MB in the larger process, beside the limit"),
+        Row(
+            "realtime",
+            multiple,
+            1.0,
+            multiple,
+            1.0,
+            "MS/s held for a minute, beside the least required",
+        ),
+        Row(
+            "memory",
+            peak,
+            _MOST_MEGABYTES,
+            _MOST_MEGABYTES / peak,
+            1.0,
+            "MB in the larger process, beside the limit",
+        ),
     ]
 
 
@@ -41,6 +58,8 @@ def _holds(rate: float, duration_s: float) -> bool:
     # One fault can stand for many slots' worth of air, so that loss is limited too.
     aired_s = (figures["frames"] - figures["outcomes"]["fault"]) * TURN_SAMPLES / rate
     lost = max(1 - aired_s / figures["radio_time_s"], 0)
-    log.info(f"{rate / 1e6:g} MS/s for {duration_s:g} s: {faults:.3%} faults, {lost:.2%} of air time lost")
+    log.info(
+        f"{rate / 1e6:g} MS/s for {duration_s:g} s: {faults:.3%} faults, {lost:.2%} of air time"
+        " lost"
+    )
     return faults < _MOST_FAULTS and lost < 10 * _MOST_FAULTS
-

@@ -41,7 +41,9 @@ def _compare(name: str, length: int) -> Row:
     our_air = _on_air([data_frame(header, payload, 1)[0] for payload in payloads], rng)
     stock_air = _on_air(_stock_frames(payloads), rng)
     ours, peer = side_by_side(lambda: _our_rate(our_air), lambda: _stock_rate(stock_air, length))
-    return Row(name, ours, peer, ours / peer, 10.0, f"good frames of {length} octets per CPU second")
+    return Row(
+        name, ours, peer, ours / peer, 10.0, f"good frames of {length} octets per CPU second"
+    )
 
 
 def _stock_frames(payloads: list[bytes]) -> list[np.ndarray]:
@@ -78,10 +80,12 @@ def _cpu_seconds(air: np.ndarray, laps: int, *chain: object) -> float:
 
 
 def _our_rate(air: np.ndarray) -> float:
-    receiver, intact, errors = Receiver(1), [], list[BaseException]()
+    receiver, intact, errors = Receiver(1), list[bool](), list[BaseException]()
 
     def hear(streams: Sequence[np.ndarray]) -> None:
-        intact.extend(isinstance(frame, DataFrame) and frame.intact for frame in receiver.push(streams))
+        intact.extend(
+            isinstance(frame, DataFrame) and frame.intact for frame in receiver.push(streams)
+        )
 
     seconds = _cpu_seconds(air, _LAPS, SampleSink(1, hear, errors.append))
     if errors:
@@ -91,5 +95,7 @@ def _our_rate(air: np.ndarray) -> float:
 
 def _stock_rate(air: np.ndarray, length: int) -> float:
     sink = blocks.null_sink(gr.sizeof_char)  # ofdm_rx passes on only the packets whose CRC holds
-    seconds = _cpu_seconds(air, _LAPS, digital.ofdm_rx(packet_length_tag_key=_TAG, bps_payload=2), sink)
+    seconds = _cpu_seconds(
+        air, _LAPS, digital.ofdm_rx(packet_length_tag_key=_TAG, bps_payload=2), sink
+    )
     return sink.nitems_read(0) / length / seconds

@@ -12,12 +12,17 @@ from cogradio.daemon.config import resolve_config
 from cogradio.daemon.connection import open_radio
 from cogradio.daemon.cycle import Cycle
 from cogradio.engine.vocabulary import Radio
+from cogradio.flowgraphs.direct_radio import DirectRadio
 from cogradio.lab.bench.gr_zeromq import round_trip_timer
 from cogradio.lab.bench.result import Row, side_by_side
-from cogradio.flowgraphs.direct_radio import DirectRadio
 
 _SLOTS = 250
-_FIXED = ("radio.profile=loopback", "link.policy=fixed", "link.method=vblast-64qam-3/4", "scenario.snr_db=35")
+_FIXED = (
+    "radio.profile=loopback",
+    "link.policy=fixed",
+    "link.method=vblast-64qam-3/4",
+    "scenario.snr_db=35",
+)
 
 
 def measure() -> list[Row]:
@@ -34,7 +39,9 @@ def measure() -> list[Row]:
         return microseconds
 
     with open_radio(plan) as radio, round_trip_timer() as round_trip:
-        shipped, direct, peer = side_by_side(timer(radio), timer(DirectRadio(plan.setup)), round_trip, rounds=31)
+        shipped, direct, peer = side_by_side(
+            timer(radio), timer(DirectRadio(plan.setup)), round_trip, rounds=31
+        )
     overhead = max(shipped - direct, 1.0)
     unit = f"µs added to a slot of {direct:.0f} µs, beside one round trip"
     return [Row("slot-overhead", overhead, peer, peer / overhead, 0.5, unit)]

@@ -28,7 +28,9 @@ def measure() -> list[Row]:
             decode()
         return 8e-6 * _OCTETS * _REPEATS / (time.process_time() - started)
 
-    ours, peer = side_by_side(lambda: rate(lambda: viterbi.decode(soft)), lambda: rate(stock.decode))
+    ours, peer = side_by_side(
+        lambda: rate(lambda: viterbi.decode(soft)), lambda: rate(stock.decode)
+    )
     for decoded in (viterbi.decode(soft), np.packbits(stock.bits, bitorder="little")):
         if (decoded != message).any():
             raise RadioError("a decoder got the block wrong, so its speed means nothing")

@@ -1,0 +1,13 @@
+import doctest
+import importlib
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    "name", ["link.gittins_index", "link.intervals", "link.rota", "spectrum.whittle_index"]
+)
+def test_examples_hold(name):
+    failed, attempted = doctest.testmod(importlib.import_module(f"cogradio.engine.{name}"))
+    assert attempted
+    assert not failed
