@@ -15,6 +15,8 @@ from cogradio.engine.errors import InputError
 
 MAX_TRACE_BYTES = 2**30
 _COLUMNS = ("time_s", "snr_db")
+# An empty row, a row of units, or a remark; but not a spreadsheet's #N/A or #VALUE!.
+_NOT_DATA = re.compile(r"([][()\s]|s|dB)*|#(?!N/A|[A-Z/0]+[!?]).*")
 
 
 class Trace(NamedTuple):
@@ -85,7 +87,7 @@ def _read_csv(path: Path) -> tuple[np.ndarray, np.ndarray]:
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
         try:
             for cells in reader:
-                if not "".join(cells).strip() or cells[0].startswith("#"):
+                if _NOT_DATA.fullmatch(" ".join(cells)):
                     continue
                 time_s, snr_db = _read_row(cells, places, delimiter)
                 if times and time_s < times[-1]:
@@ -123,7 +125,8 @@ def _read_row(cells: list[str], names: list[str], delimiter: str) -> tuple[float
     for column in _COLUMNS:
         text = "".join(cells[names.index(column) :][:1]).strip()
         try:
-            number = float(text.replace("−", "-").replace(",", "." if delimiter != "," else ","))
+            bare = text.lower().removesuffix(column.partition("_")[2]).replace("−", "-")
+            number = float(bare if delimiter == "," else bare.replace(",", "."))
         except ValueError:
             raise ValueError(f"{column} is {text!r}, which is not a plain number") from None
         if not math.isfinite(number) or (column == "snr_db" and abs(number) > 200):

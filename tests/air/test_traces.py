@@ -16,6 +16,7 @@ def read(tmp_path, text):
     "text",
     [
         "time_s,snr_db\n0,25\n1.5,-8.5\n",
+        "time_s,snr_db\n(s),(dB)\n0 s,25 dB\n1.5 s,-8.5dB\n",
         "\ufeffTime_s;SNR_dB\r\n0;25\r\n\r\n1,5;-8,5\r\n;\r\n",
         'Drive test, day 2\n\n"SNR (dB)"\tnote\t"Time (s)"\n25\t\t100\n−8.5\tbridge\t101.5',
         "# time_s snr_db\n0   25\n# a remark\n 1.5 -8.5\n",
@@ -31,6 +32,7 @@ def test_csv_as_people_save_it(tmp_path, text):
     ("text", "cause"),
     [
         ("", "no header"),
+        ("time_s,snr_db\n#DIV/0!,25\n1,8\n", "line 2: time_s is '#DIV/0!'"),
         ("0,25\n1,8\n", "no header"),
         ("time_s,snr_db\n", "no rows"),
         ("time_s,snr_db\n0,25\n1,high\n", "line 3: snr_db is 'high'"),
