@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from cogradio.cli import bench, check, demo, methods, radio, run
+from cogradio.cli import bench, check, curves, demo, methods, radio, run
 from cogradio.engine.errors import InputError, RadioError
 
 app = typer.Typer(
@@ -17,7 +17,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo.demo, run.run, radio.radio, check.check, methods.methods, bench.bench):
+for command in (
+    demo.demo,
+    run.run,
+    radio.radio,
+    check.check,
+    methods.methods,
+    bench.bench,
+    curves.curves,
+):
     app.command()(command)
 
 

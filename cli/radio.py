@@ -2,6 +2,7 @@ import contextlib
 import logging
 
 from cogradio.cli.options import ConfigPath, Force, Overrides, Seed
+from cogradio.engine.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -16,6 +17,8 @@ def radio(
     from cogradio.flowgraphs.blocks.process import run_radio
 
     plan = load_config(config, overrides or (), seed)
+    if plan.setup.profile.driver == "model":
+        raise InputError("'profile: model' has no flowgraph; 'cogradio run' runs it")
     check_outputs(None, plan.setup.sink, force)
     launch = plan_launch(plan)
     with contextlib.suppress(KeyboardInterrupt):

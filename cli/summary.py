@@ -7,6 +7,7 @@ from cogradio.cli.options import print_json
 _ROWS = (
     ("psr", "packet success rate", "{:.3f}"),
     ("spectral_efficiency", "spectral efficiency", "{:.2f} bits per subcarrier use"),
+    ("fraction_of_oracle", "fraction of oracle", "{:.3f}"),
     ("goodput_bps", "goodput", "{:,.0f} bit/s"),
     ("collision_rate", "collision rate", "{:.3f}"),
     ("idle_slots_used", "idle slots used", "{:.3f}"),

@@ -1,4 +1,4 @@
-"""Getting a radio: start one as a child, or join the one at `radio.endpoint`."""
+"""Getting a radio: the model, a child process, or the one at `radio.endpoint`."""
 
 import contextlib
 import logging
@@ -17,6 +17,7 @@ import zmq
 from cogradio.daemon.client import RadioClient
 from cogradio.daemon.config import Plan
 from cogradio.engine.errors import InputError, RadioError
+from cogradio.engine.vocabulary import Radio
 from cogradio.flowgraphs.endpoints import private_endpoint
 from cogradio.flowgraphs.launch import Launch
 
@@ -81,8 +82,14 @@ class RadioProcess:
 
 
 @contextlib.contextmanager
-def open_radio(plan: Plan, meanwhile: Callable[[], object] = lambda: None) -> Iterator[RadioClient]:
+def open_radio(plan: Plan, meanwhile: Callable[[], object] = lambda: None) -> Iterator[Radio]:
     """`meanwhile` is called while the radio starts."""
+    if plan.setup.profile.driver == "model":
+        from cogradio.flowgraphs.model.radio import ModelRadio  # slow to import
+
+        meanwhile()
+        yield ModelRadio(plan.setup)
+        return
     with contextlib.ExitStack() as stack:
         endpoint, child = plan.config.radio.endpoint, None
         if endpoint is None:

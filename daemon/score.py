@@ -13,7 +13,7 @@ class Score:
         self._outcomes = dict.fromkeys(OUTCOMES, 0)
         self._methods: Counter[int] = Counter()
         self._slots = self._acked_bytes = self._known_slots = self._idle_slots_used = 0
-        self._returns = self._radio_time_s = 0.0
+        self._returns = self._best_returns = self._radio_time_s = 0.0
         self._sensed_idle = 0
         self._sensed_busy: Counter[int] = Counter()
         self._collisions: Counter[int] = Counter()
@@ -23,7 +23,10 @@ class Score:
         self._ended = time.perf_counter()
         self._slots += 1
         self._radio_time_s += report.duration_s
-        if report.truth is None or not report.readings:
+        if report.truth is None:
+            return
+        self._best_returns += report.truth.best_return or 0.0
+        if not report.readings:
             return
         self._known_slots += 1
         busy = report.truth.busy
@@ -58,6 +61,8 @@ class Score:
             "radio_time_s": self._radio_time_s,
             "slots_per_second": _ratio(self._slots, self._ended - self._started),
         }
+        if self._best_returns:
+            figures["fraction_of_oracle"] = self._returns / self._best_returns
         if self._known_slots:
             sensed_busy = self._sensed_busy.total()
             figures |= {

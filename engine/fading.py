@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from cogradio.engine.jit import kernel
+
 _SCATTERERS = 32
 _PROFILE_DEPTH = 1e-3  # taps 30 dB below the first are left out
 
@@ -30,15 +32,53 @@ class RayleighFading:
         angles = np.pi * (np.arange(_SCATTERERS) + rng.random(size)) / _SCATTERERS
         self._speeds = doppler_hz * np.cos(angles)
         self._phases = rng.random(size)
-        self._mixing = np.kron(*(_correlating(antennas, correlation) for antennas in shape))
-        self._shape = shape
+        self._mixing = np.kron(
+            *(_correlating(antennas, correlation) for antennas in shape)
+        ).reshape(*shape, -1)
 
-    def taps(self, time_s: float) -> np.ndarray:
+    def taps(self, time_s: float, amplitude: float = 1.0) -> np.ndarray:
         """The impulse response [receive antenna, transmit antenna, delay]."""
-        turns = self._speeds * time_s + self._phases
-        angles = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
-        paths = (np.cos(angles).sum(axis=2) + 1j * np.sin(angles).sum(axis=2)) * self._amplitudes
-        return (self._mixing @ paths).reshape(*self._shape, -1)
+        return _sum_paths(
+            self._speeds, self._phases, self._amplitudes, self._mixing, time_s, amplitude
+        )
+
+
+@kernel
+def _cosine(turns: float) -> np.float32:
+    """cos(2π × turns) within 1e-5, by a series that runs in SIMD lanes."""
+    x = np.float32(2 * np.pi * (0.25 - abs(turns - np.rint(turns))))
+    term = total = x
+    for n in range(2, 10, 2):
+        term *= -x * x * np.float32(1 / (n * (n + 1)))
+        total += term
+    return total
+
+
+@kernel
+def _sum_paths(
+    speeds: np.ndarray,
+    phases: np.ndarray,
+    amplitudes: np.ndarray,
+    mixing: np.ndarray,
+    time_s: float,
+    gain: float,
+) -> np.ndarray:
+    receivers, transmitters, paths = mixing.shape
+    taps = np.zeros((receivers, transmitters, len(amplitudes)), np.complex64)
+    for path in range(paths):
+        for delay in range(len(amplitudes)):
+            real = imaginary = np.float32(0)
+            for n in range(speeds.shape[2]):
+                turns = speeds[path, delay, n] * time_s + phases[path, delay, n]
+                real += _cosine(turns)
+                imaginary += _cosine(turns - 0.25)
+            value = complex(real, imaginary) * (amplitudes[delay] * gain)
+            for receiver in range(receivers):
+                for transmitter in range(transmitters):
+                    taps[receiver, transmitter, delay] += (
+                        mixing[receiver, transmitter, path] * value
+                    )
+    return taps
 
 
 def delay_profile(spread: float) -> np.ndarray:

@@ -14,6 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Everything but "no NaN" and "no infinity": a recording may hold either.
 FAST_MATH = ("afn", "arcp", "contract", "nsz", "reassoc")
+_CALLED_FOLDERS = {"air": ("model", "modem"), "model": ("modem",)}
 
 
 def kernel(function: Function) -> Function:
@@ -44,7 +45,12 @@ def _cache_folder(package: Path) -> str:
     a callee from another file.
     """
     here = Path(__file__).parent
-    sources = [here / "jit.py", here / "lanes.py", *sorted(package.glob("*.py"))]
+    folders = {package, *(package.parent / name for name in _CALLED_FOLDERS.get(package.name, ()))}
+    sources = [
+        here / "jit.py",
+        here / "lanes.py",
+        *sorted(path for folder in folders for path in folder.glob("*.py")),
+    ]
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     home = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     return str(Path(home).expanduser() / "cogradio" / digest[:16])

@@ -9,6 +9,14 @@ OUTCOMES: tuple[Outcome, ...] = ("ack", "nack", "timeout", "fault")
 Index = Annotated[int, Meta(ge=0)]
 
 
+class Curve(Struct, frozen=True):
+    """PSR = logistic((SNR − threshold) / width), at the effective SNR reported for the mode."""
+
+    threshold_db: float
+    width_db: float
+    selectivity_db: float = 0.0  # the part of the threshold that typical multipath accounts for
+
+
 class Method(Struct, frozen=True):
     """One way to send a frame: a MIMO mode with a modulation and a code."""
 
@@ -16,6 +24,7 @@ class Method(Struct, frozen=True):
     mode: str
     rate: float  # information bits per subcarrier use
     order: int  # within its mode, from 0 for the sturdiest
+    curve: Curve | None = None  # as designed; this radio's may differ
 
 
 class Capabilities(Struct, frozen=True):
@@ -79,6 +88,7 @@ class Truth(Struct, frozen=True):
     """What only a simulator knows. It is for scoring: no policy is ever handed it."""
 
     busy: tuple[bool, ...]  # by channel
+    best_return: float | None = None  # the best rate × PSR, if a frame was sent
 
 
 class Report(Struct, frozen=True, tag="report"):

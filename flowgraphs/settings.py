@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from cogradio.engine.errors import InputError
+from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.units import Hertz
 from cogradio.engine.vocabulary import Capabilities
 from cogradio.flowgraphs.air.scenario import MAX_DELAY_SPREAD, Scenario
@@ -83,7 +83,14 @@ def prepare(
         source=radio.input, sink=radio.record or radio.output,
     )  # fmt: skip
     _check_tuning(setup, radio.allowed_bands)
-    if profile.driver == "loopback":
+    if profile.driver == "model" and (
+        radio.realtime or radio.record or radio.endpoint or radio.publish
+    ):
+        raise InputError(
+            "'profile: model' has no samples, clock or sockets: radio.realtime, record,"
+            " endpoint and publish need loopback"
+        )
+    if profile.driver != "file":
         _check_scenario(setup)
     elif len(channels_hz) > 1:
         raise InputError("spectrum.channels: a recording holds one channel")
@@ -152,6 +159,11 @@ def _check_scenario(setup: RadioSetup) -> None:
             f"scenario.delay_spread_s: at most {MAX_DELAY_SPREAD / setup.sample_rate:g} s at"
             " this sample rate"
         )
+    methods = [method.name for method in offered_methods(*setup.antennas)]
+    known = methods + [method.partition("-")[2] for method in methods]
+    for name in scenario.broken:
+        if name.lower() not in known:
+            raise InputError(f"scenario.broken: there is no {name!r}{nearest(name, known)}")
     if scenario.trace is not None:
         read_trace(scenario.trace, setup.antennas)
 

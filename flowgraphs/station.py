@@ -8,6 +8,7 @@ from msgspec import structs
 from cogradio.engine.spectrum.sensing import MAX_SENSING_SAMPLES
 from cogradio.engine.vocabulary import FrameResult, Grant, Report
 from cogradio.flowgraphs.air.loopback import Loopback
+from cogradio.flowgraphs.air.reporting import FaultyReporting
 from cogradio.flowgraphs.file_device import FileDevice
 from cogradio.flowgraphs.node.clock import SampleClock, WallClock
 from cogradio.flowgraphs.node.device import Order, SimulatedDevice
@@ -41,8 +42,14 @@ class Station:
         self._orders: deque[Order] = deque()
         for node in self.nodes:
             node.order = self._orders.append
+        self._reporting = FaultyReporting(setup.scenario, setup.seed)
         self.nodes[0].report = lambda bare: report(
-            structs.replace(bare, truth=self.device.truth(), last=self.device.exhausted)
+            structs.replace(
+                bare,
+                results=self._reporting.end_slot(bare.results),
+                truth=self.device.truth(),
+                last=self.device.exhausted,
+            )
         )
 
     @property
@@ -79,4 +86,4 @@ class Station:
         return True
 
     def settle(self) -> tuple[FrameResult, ...]:
-        return self.nodes[0].settle()
+        return (*self._reporting.release(), *self.nodes[0].settle())

@@ -1,17 +1,16 @@
 """Load every kernel before the clock starts, compiling it if this machine never has."""
 
-import numpy as np
+from msgspec import structs
 
-from cogradio.flowgraphs.air.propagation import add_burst, noise
-from cogradio.flowgraphs.modem.formats import Format
-from cogradio.flowgraphs.modem.header import DataHeader
-from cogradio.flowgraphs.modem.numerology import STANDARD_FRAME_SAMPLES
-from cogradio.flowgraphs.modem.receiver import Receiver
-from cogradio.flowgraphs.modem.transmitter import data_frame
+from cogradio.engine.vocabulary import Choice, Grant
+from cogradio.flowgraphs.air.scenario import Scenario
+from cogradio.flowgraphs.direct_radio import DirectRadio
+from cogradio.flowgraphs.settings import RadioSetup
 
 
-def warm_up() -> None:
-    burst = data_frame(DataHeader(0, 0, 0, 0, *Format.named("siso-qpsk-1/2"), 1), b"\0", 1)
-    samples = noise(1, STANDARD_FRAME_SAMPLES, 1e-6, np.random.default_rng(0))
-    add_burst(samples, burst, np.ones((1, 1, 1), np.complex64), 0.0, 0.0, 0.0, 0.0)
-    Receiver(1).push(samples)
+def warm_up(setup: RadioSetup) -> None:
+    """Run one slot on a loopback of its own."""
+    profile = structs.replace(setup.profile, driver="loopback")
+    radio = DirectRadio(RadioSetup(profile, Scenario(), (915e6,), 5e6, (2, 2)))
+    radio.submit(Grant(0, 1.0, (Choice(0, 0),)))
+    radio.next_report()

@@ -16,7 +16,7 @@ SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml
 
 
 class Profile(Struct, frozen=True):
-    driver: Literal["loopback", "file"]
+    driver: Literal["loopback", "model", "file"]
     antennas: Antennas  # the most that it has
     sample_rate: Hertz  # the default
     sample_rates: tuple[Hertz, Hertz]

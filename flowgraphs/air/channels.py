@@ -15,7 +15,7 @@ from cogradio.flowgraphs.modem.numerology import BINS
 
 Channel = Callable[[float], np.ndarray]
 
-_ORTHOGONAL = np.array([[1.0, 1.0], [1.0, -1.0]])[:, :, np.newaxis]
+ORTHOGONAL = np.array([[[1], [1]], [[1], [-1]]], np.complex64)
 _CARRIERS = np.arange(-26, 27)
 _DELAYS = np.arange(-5, 10)  # about a measurement's mean delay: what a cyclic prefix holds
 _TAPS_TO_CARRIERS = np.exp(-2j * np.pi * np.outer(_CARRIERS, _DELAYS) / BINS)
@@ -31,7 +31,7 @@ def build_channels(
 ) -> list[Channel]:
     """One for each frequency. Rayleigh channels fade apart; a trace serves all alike."""
     transmit, receive = antennas
-    flat = _ORTHOGONAL[:receive, :transmit]
+    flat = ORTHOGONAL[:receive, :transmit].copy()
     if scenario.trace is not None:
         return [_replay(read_trace(scenario.trace, antennas), scenario.trace_speed, flat)] * count
     amplitude = power_ratio(scenario.snr_db / 2)
@@ -43,14 +43,16 @@ def build_channels(
         model = RayleighFading(
             (receive, transmit), scenario.doppler_hz, scenario.correlation, spread, rng
         )
-        return lambda time_s: amplitude * model.taps(time_s)
+        return lambda time_s: model.taps(time_s, amplitude)
 
     return [fading() for _ in range(count)]
 
 
 def _replay(trace: Trace, speed: float, flat: np.ndarray) -> Channel:
     if trace.rows.ndim == 1:
-        return lambda time_s: power_ratio(trace.rows[trace.row_at(time_s * speed)] / 2) * flat
+        return lambda time_s: (
+            power_ratio(float(trace.rows[trace.row_at(time_s * speed)]) / 2) * flat
+        )
     measured = trace.rows.shape[1]
     places = np.linspace(_CARRIERS[0], _CARRIERS[-1], measured)
     stretch = np.array([np.interp(_CARRIERS, places, unit) for unit in np.eye(measured)]).T
@@ -67,4 +69,4 @@ def _fit_taps(response: np.ndarray, fit: np.ndarray) -> np.ndarray:
     fitted = _TAPS_TO_CARRIERS @ taps
     wanted_power = np.vdot(by_path, by_path).real / len(by_path)
     taps *= np.sqrt(wanted_power * len(fitted) / (np.vdot(fitted, fitted).real + 1e-30))
-    return taps.T.reshape(*response.shape[1:], -1)
+    return taps.T.reshape(*response.shape[1:], -1).astype(np.complex64, order="C")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cogradio.engine.units import power_ratio
 from cogradio.engine.vocabulary import Truth
 from cogradio.flowgraphs.air.medium import FAR, NEAR, Medium
 from cogradio.flowgraphs.node.clock import SampleClock
@@ -35,7 +36,7 @@ class Loopback:
         self._taps = np.empty(0)
         self._answer: Answer | None = None
         self._far_time = self._far_heard = 0
-        self._busy: tuple[bool, ...] | None = None
+        self._truth: Truth | None = None
 
     def obey(self, order: Order) -> tuple[int, np.ndarray] | None:
         if isinstance(order, Listen):
@@ -47,8 +48,8 @@ class Loopback:
         return (NEAR, self._carry_answer()) if order.heard == self._far_heard else None
 
     def truth(self) -> Truth | None:
-        busy, self._busy = self._busy, None
-        return None if busy is None else Truth(busy)
+        truth, self._truth = self._truth, None
+        return truth
 
     def _carry_burst(self, turn: Turn) -> np.ndarray:
         """What the far node hears, up to the moment at which it would answer."""
@@ -56,9 +57,14 @@ class Loopback:
         silence = min(turn.start - self._far_time, _LONGEST_SILENCE)
         length = TURN_SAMPLES - turn.duration + TURNAROUND_SAMPLES
         samples = self._medium.background(FAR, turn.channel, silence + length)
+        world, best_return = self._medium.world, None
         if turn.burst is not None:
             self._taps = self._medium.taps(turn.channel, turn.start / self._sample_rate)
+            noise = world.noise(turn.channel) * power_ratio(-turn.power_db)
+            *_, best_return = world.judge(self._taps, turn.beam, noise)
+            self._medium.spoil(turn.burst, turn.method)
             self._medium.add(samples, silence, NEAR, turn.channel, turn.burst, self._taps)
+        self._truth = Truth(world.busy, best_return)
         if self._recording:
             self._recording.write(samples)
         self._far_time = turn.start + length
@@ -69,10 +75,13 @@ class Loopback:
         """What the near node hears, from the end of its burst to the end of the slot."""
         turn, answer = self._turn, self._answer
         samples = self._medium.background(NEAR, turn.channel, turn.duration)
-        if answer is not None and answer.burst is not None:
+        if (
+            answer is not None
+            and answer.burst is not None
+            and not self._medium.world.loses_feedback
+        ):
             at = answer.start - (self._far_heard - TURNAROUND_SAMPLES)
             self._medium.add(samples, at, FAR, turn.channel, answer.burst, self._taps)
-        self._busy = self._medium.busy
-        self._medium.next_slot()
+        self._medium.world.next_slot()
         self._clock.wait_until(turn.start + TURN_SAMPLES)
         return samples

@@ -10,6 +10,8 @@ from cogradio.engine.units import Decibels, Hertz, Probability, Seconds
 
 MAX_DELAY_SPREAD = 16  # samples: the whole cyclic prefix
 
+Slots = Annotated[int, Meta(ge=0, le=1000)]
+
 
 class Scenario(Struct, frozen=True):
     fading: Literal["rayleigh", "awgn"] = "rayleigh"
@@ -21,3 +23,13 @@ class Scenario(Struct, frozen=True):
     trace: Path | None = None  # replaces fading, snr_db, doppler_hz, correlation and delay_spread_s
     trace_speed: Annotated[float, Meta(gt=0, le=1e9)] = 1.0
     primaries: tuple[PrimaryUser, ...] = ()
+    snr_bias_db: Decibels = 0.0  # added to every reported SNR
+    absurd_snr: Probability = 0.0  # the share of reported SNRs that are NaN, or 200 dB too high
+    distortion_db: Annotated[float, Meta(ge=-100, le=0, extra={"unit": "dB"})] | None = None  # EVM
+    broken: tuple[str, ...] = ()  # methods, or MCS such as 16qam-3/4, that never pass
+    feedback_loss: Probability = 0.0
+    feedback_delay: Slots = 0
+    feedback_jitter: Slots = 0  # up to so much more delay, drawn for each frame
+
+    def breaks(self, method: str) -> bool:
+        return any(name.lower() in (method, method.partition("-")[2]) for name in self.broken)

@@ -43,7 +43,7 @@ def run_radio(launch: Launch, on_ready: Callable[[], None] = lambda: None) -> No
         from cogradio.flowgraphs.server import Server
         from cogradio.flowgraphs.warm_up import warm_up
 
-        warm_up()
+        warm_up(launch.setup)
         flowgraph = RadioFlowgraph(Server(launch.setup, control, stream))
         gc.freeze()  # a full collection of numba's many objects would stall a slot
         on_ready()

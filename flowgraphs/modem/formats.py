@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from cogradio.engine.vocabulary import Method
+from cogradio.flowgraphs.modem.curves import measured_curves
 from cogradio.flowgraphs.modem.numerology import DATA_CARRIERS, PAYLOAD_SYMBOLS
 
 MODES = ("siso", "beamforming", "stbc", "vblast")
@@ -84,5 +85,14 @@ def offered_methods(tx_antennas: int, rx_antennas: int) -> tuple[Method, ...]:
     for mode in offered_modes(tx_antennas, rx_antennas):
         for order, (modulation, code) in enumerate(MCS):
             form = Format.named(f"{MODES[mode]}-{modulation}-{code}")
-            methods.append(Method(form.name, MODES[mode], float(form.rate), order))
+            curve = measured_curves().get(form.name)
+            methods.append(
+                Method(
+                    form.name,
+                    MODES[mode],
+                    float(form.rate),
+                    order,
+                    curve.offered if curve else None,
+                )
+            )
     return tuple(methods)

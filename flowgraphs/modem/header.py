@@ -12,6 +12,7 @@ from cogradio.flowgraphs.modem.formats import CODE_NAMES, Format
 VERSION = 1
 FRAME_IDS = 2**12
 ACK_BITS = 16
+LOWEST_DB, HIGHEST_DB = -12.0, 51.5
 
 
 class DataHeader(NamedTuple):
@@ -93,9 +94,9 @@ def unpack(kind: type[Header], octets: bytes) -> Header:
 
 
 def to_level(decibels: float) -> int:
-    """A measurement in seven bits: half-decibel steps from −12 to 51.5 dB."""
-    return round(2 * (min(51.5, max(-12.0, decibels)) + 12))
+    """A measurement in seven bits, in half decibels."""
+    return round(2 * (min(HIGHEST_DB, max(LOWEST_DB, decibels)) - LOWEST_DB))
 
 
 def from_level(level: int) -> float:
-    return level / 2 - 12
+    return LOWEST_DB + level / 2

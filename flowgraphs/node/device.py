@@ -31,6 +31,10 @@ class Turn(NamedTuple):
     channel: int
     duration: int
     burst: np.ndarray | None
+    # How the burst was made, for a simulator's faults and oracle.
+    method: int = 0
+    beam: int = 0
+    power_db: float = 0.0
 
 
 class Answer(NamedTuple):

@@ -16,6 +16,8 @@ from cogradio.flowgraphs.modem.receiver import DataFrame
 PATIENCE_SLOTS = (
     3  # a frame whose feedback was lost may still be acknowledged by so many later ones
 )
+# Places among the five measurements, which `Quality` and the header hold in the same order.
+EFFECTIVE_SNR_OF_MODE = {SISO: 2, BEAMFORMING: 2, STBC: 3, VBLAST: 4}
 
 
 class Acknowledger:
@@ -36,17 +38,11 @@ class Acknowledger:
 
 
 def measurements(feedback: FeedbackHeader, modes: tuple[int, ...]) -> Measurements:
-    single = feedback.single_snr
-    levels = {
-        SISO: single,
-        BEAMFORMING: single,
-        STBC: feedback.stbc_snr,
-        VBLAST: feedback.vblast_snr,
-    }
+    levels = [from_level(level) for level in feedback[5:10]]
     return Measurements(
-        snr_db=from_level(feedback.snr),
-        eigen_spread_db=from_level(feedback.eigen_spread) if VBLAST in modes else None,
-        effective_snr_db={MODES[mode]: from_level(levels[mode]) for mode in modes},
+        snr_db=levels[0],
+        eigen_spread_db=levels[1] if VBLAST in modes else None,
+        effective_snr_db={MODES[mode]: levels[EFFECTIVE_SNR_OF_MODE[mode]] for mode in modes},
     )
 
 
@@ -74,7 +70,7 @@ class Ledger:
     def enter(self, frame: SentFrame) -> None:
         self._waiting.append((frame, self._slots + PATIENCE_SLOTS))
 
-    def acknowledge(self, feedback: FeedbackHeader, measured: Measurements) -> list[FrameResult]:
+    def acknowledge(self, frame_id: int, acks: int, measured: Measurements) -> list[FrameResult]:
         """Settle the frame that the feedback is about, and the earlier ones in its bitmap.
 
         The bitmap cannot tell a failed CRC from a frame never heard, so an earlier frame that it
@@ -82,19 +78,21 @@ class Ledger:
         """
         results, later = [], []
         for frame, deadline in self._waiting:
-            age = (feedback.frame_id - frame.frame_id) % FRAME_IDS
+            age = (frame_id - frame.frame_id) % FRAME_IDS
             if age >= ACK_BITS:
                 later.append((frame, deadline))
             elif age == 0:
-                results.append(frame.result("ack" if feedback.acks & 1 else "nack", measured))
+                results.append(frame.result("ack" if acks & 1 else "nack", measured))
             else:
-                results.append(frame.result("ack" if feedback.acks >> age & 1 else "timeout"))
+                results.append(frame.result("ack" if acks >> age & 1 else "timeout"))
         self._waiting = later
         return results
 
     def end_slot(self) -> list[FrameResult]:
         """The frames that have waited long enough."""
         self._slots += 1
+        if not self._waiting:
+            return []
         overdue = [
             frame.result("timeout") for frame, deadline in self._waiting if deadline < self._slots
         ]

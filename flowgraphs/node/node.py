@@ -53,7 +53,7 @@ class Node:
         self._modes = offered_modes(*setup.antennas)
         self._receiver, self._detector = Receiver(antennas[1]), EnergyDetector()
         self._acknowledger, self._ledger = Acknowledger(), Ledger()
-        self._beams: dict[int, int] = {}  # by channel
+        self._beams = [DEFAULT_BEAM] * len(setup.channels_hz)  # by channel
         self._grants: deque[Grant] = deque()
         self._slot: Generator[Listen | Turn, None, None] | None = None
         self._awaited: Listen | Turn | None = None
@@ -151,7 +151,15 @@ class Node:
         else:
             sent, burst = self._compose(grant, start_s, choice)
             self._ledger.enter(sent)
-            yield Turn(self._now, choice.channel, TURN_SAMPLES - burst.shape[1], burst)
+            yield Turn(
+                self._now,
+                choice.channel,
+                TURN_SAMPLES - burst.shape[1],
+                burst,
+                choice.method,
+                self._beams[choice.channel],
+                grant.power_db,
+            )
             for frame in self._frames:
                 if isinstance(frame, FeedbackFrame) and frame.header[:2] == (
                     self._peer,
@@ -159,7 +167,9 @@ class Node:
                 ):
                     self._beams[choice.channel] = frame.header.beam
                     results += self._ledger.acknowledge(
-                        frame.header, measurements(frame.header, self._modes)
+                        frame.header.frame_id,
+                        frame.header.acks,
+                        measurements(frame.header, self._modes),
                     )
         return choice, results + self._ledger.end_slot()
 
@@ -180,9 +190,7 @@ class Node:
             *self._formats[choice.method],
             len(payload),
         )
-        burst = data_frame(
-            header, payload, self._antennas, self._beams.get(choice.channel, DEFAULT_BEAM)
-        )
+        burst = data_frame(header, payload, self._antennas, self._beams[choice.channel])
         if grant.power_db:
             burst *= power_ratio(grant.power_db / 2)
         return SentFrame(

@@ -1,19 +1,24 @@
-"""The highest sample rate at which the whole loop keeps up with the wall clock, and its memory.
+"""The highest sample rate at which `cogradio run` keeps up with the wall clock, and its memory.
 
-The loop is both nodes, the air between them and `rota`, on a 2×2 Rayleigh channel at 20 dB.
+The loop is both nodes, the air between them and the default policy, on a 2×2 Rayleigh channel.
 """
 
+import contextlib
+import json
 import logging
-import resource
+import re
+import subprocess
+import sys
+import tempfile
+import time
 from pathlib import Path
 
-from cogradio.daemon.config import resolve_config
-from cogradio.daemon.session import run_session
+from cogradio.engine.errors import RadioError
 from cogradio.flowgraphs.node.device import TURN_SAMPLES
 from cogradio.lab.bench.result import Row
 
 _REQUIRED_RATE = 1e6
-_MOST_FAULTS = 0.001
+_MOST_FAULTS, _MOST_AIR_LOST = 0.001, 0.01  # one fault can stand for many slots' worth of air
 _MOST_MEGABYTES = 500.0
 _TRIAL_S, _PROOF_S = 5.0, 60.0
 
@@ -21,16 +26,13 @@ log = logging.getLogger(__name__)
 
 
 def measure() -> list[Row]:
+    peaks: list[float] = []
     multiple = 1
-    while _holds((multiple + 1) * _REQUIRED_RATE, _TRIAL_S):
+    while _holds((multiple + 1) * _REQUIRED_RATE, _TRIAL_S, peaks):
         multiple += 1
-    while multiple and not _holds(multiple * _REQUIRED_RATE, _PROOF_S):
+    while multiple and not _holds(multiple * _REQUIRED_RATE, _PROOF_S, peaks):
         multiple -= 1
-    # An upper bound on the daemon's: this process has also run the other benchmarks.
-    peak = 1024e-6 * max(
-        resource.getrusage(who).ru_maxrss
-        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    )
+    peak = max(peaks)
     return [
         Row(
             "realtime",
@@ -51,15 +53,36 @@ def measure() -> list[Row]:
     ]
 
 
-def _holds(rate: float, duration_s: float) -> bool:
-    overrides = ("radio.profile=loopback", "radio.realtime=true", f"radio.sample_rate={rate}")
-    figures = run_session(resolve_config({}, Path(), overrides), duration_s=duration_s)
-    faults = figures["outcomes"]["fault"] / figures["frames"]
-    # One fault can stand for many slots' worth of air, so that loss is limited too.
-    aired_s = (figures["frames"] - figures["outcomes"]["fault"]) * TURN_SAMPLES / rate
-    lost = max(1 - aired_s / figures["radio_time_s"], 0)
+def _holds(rate: float, duration_s: float, peaks: list[float]) -> bool:
+    with tempfile.NamedTemporaryFile("w") as config:
+        print(
+            f"radio: {{profile: loopback, realtime: true, sample_rate: {rate}}}",
+            file=config,
+            flush=True,
+        )
+        arguments = ["run", config.name, "--duration", str(duration_s), "--json"]
+        with subprocess.Popen(
+            [sys.executable, "-m", "cogradio.cli", *arguments], stdout=subprocess.PIPE
+        ) as daemon:
+            while daemon.poll() is None:
+                with contextlib.suppress(OSError):  # it has just ended
+                    peaks += _peak_megabytes(daemon.pid)
+                time.sleep(0.5)
+            output, _ = daemon.communicate()
+    if daemon.returncode:
+        raise RadioError("the real-time run failed")
+    figures = json.loads(output)
+    faults, frames = figures["outcomes"]["fault"], figures["frames"]
+    lost = max(1 - (frames - faults) * TURN_SAMPLES / rate / figures["radio_time_s"], 0)
     log.info(
-        f"{rate / 1e6:g} MS/s for {duration_s:g} s: {faults:.3%} faults, {lost:.2%} of air time"
-        " lost"
+        f"{rate / 1e6:g} MS/s for {duration_s:g} s: {faults / frames:.3%} faults, {lost:.2%} of"
+        " air time lost"
     )
-    return faults < _MOST_FAULTS and lost < 10 * _MOST_FAULTS
+    return faults / frames < _MOST_FAULTS and lost < _MOST_AIR_LOST
+
+
+def _peak_megabytes(daemon: int) -> list[float]:
+    """Of the daemon and of its radio."""
+    family = [daemon, *Path(f"/proc/{daemon}/task/{daemon}/children").read_text().split()]
+    status = "".join(Path(f"/proc/{process}/status").read_text() for process in family)
+    return [1024e-6 * int(kibibytes) for kibibytes in re.findall(r"VmHWM:\s*(\d+)", status)]

@@ -1,0 +1,3 @@
+from cogradio.cli.main import main
+
+main()

@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def curves(
+    frames: Annotated[int, Option(min=200, metavar="N", help="Frames for each method.")] = 2000,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Instead of standard output.")
+    ] = None,
+) -> None:
+    """Measure the modem's PSR curves, as JSON. The shipped ones are
+    flowgraphs/modem/curves.json."""
+    import msgspec
+
+    from cogradio.lab.calibration import measure_curves
+
+    lines = (
+        f'"{name}": {msgspec.json.encode(curve).decode()}'
+        for name, curve in measure_curves(frames).items()
+    )
+    text = "{\n" + ",\n".join(lines) + "\n}\n"
+    if output is None:
+        print(text, end="")
+    else:
+        output.write_text(text)

@@ -1,0 +1,141 @@
+"""The `model` radio: the loopback's slots and scenarios with no samples, for sweeps."""
+
+import math
+import random
+from collections import deque
+
+import numpy as np
+
+from cogradio.engine.jit import kernel
+from cogradio.engine.units import power_ratio
+from cogradio.engine.vocabulary import (
+    Choice,
+    FrameResult,
+    Grant,
+    Measurements,
+    Reading,
+    Report,
+    Truth,
+)
+from cogradio.flowgraphs.air.reporting import FaultyReporting
+from cogradio.flowgraphs.air.world import World
+from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM
+from cogradio.flowgraphs.modem.formats import MODES, VBLAST, Format, offered_modes
+from cogradio.flowgraphs.modem.header import ACK_BITS, FRAME_IDS, HIGHEST_DB, LOWEST_DB
+from cogradio.flowgraphs.modem.numerology import DATA_HEADER_SYMBOLS, OCCUPIED
+from cogradio.flowgraphs.modem.quality import measure
+from cogradio.flowgraphs.node.device import TURN_SAMPLES
+from cogradio.flowgraphs.node.feedback import EFFECTIVE_SNR_OF_MODE, Ledger, SentFrame
+from cogradio.flowgraphs.settings import RadioSetup
+
+# Headers are judged by the sturdiest payload of their mode: so much better, in log odds.
+_DATA_HEADER_ODDS, _FEEDBACK_ODDS = 2.5, 0.0
+
+
+class ModelRadio:
+    start_s = 0.0
+
+    def __init__(self, setup: RadioSetup) -> None:
+        self.capabilities = setup.capabilities
+        self.world = World(setup)
+        self._sample_rate, (self._transmit, self._receive) = setup.sample_rate, setup.antennas
+        self._reporting = FaultyReporting(setup.scenario, setup.seed)
+        self._draw = random.Random(setup.seed)  # for single numbers, ten times as fast as NumPy
+        methods = self.capabilities.methods
+        self._lengths = [Format.named(method.name).standard_length for method in methods]
+        self._sturdiest = [number - method.order for number, method in enumerate(methods)]
+        modes = offered_modes(*setup.antennas)
+        self._feedback_method = self._sturdiest[len(methods) // 2]  # Alamouti, where it is offered
+        self._effective = [(MODES[mode], EFFECTIVE_SNR_OF_MODE[mode]) for mode in modes]
+        self._has_spread = VBLAST in modes
+        self._grants: deque[Grant] = deque()
+        self._ledger = Ledger()
+        self._beams: dict[int, int] = {}
+        self._now = self._frame_id = self._acks = 0
+        self.odds = np.empty(0)  # of the last frame, for the lab's references
+
+    def submit(self, grant: Grant) -> None:
+        self._grants.append(grant)
+
+    def next_report(self) -> Report:
+        grant, start = self._grants.popleft(), self._now
+        start_s = start / self._sample_rate
+        used, readings = None, []
+        for choice in grant.choices:
+            if choice.threshold_db is not None:
+                readings.append(
+                    self._sense(choice.channel, choice.threshold_db, grant.sensing_samples)
+                )
+            if used is None and (choice.threshold_db is None or readings[-1].idle):
+                used = choice
+        results, best_return = self._send(grant, start_s, used) if used else ([], None)
+        truth = Truth(self.world.busy, best_return)
+        self.world.next_slot()
+        self._now += TURN_SAMPLES
+        reported = self._reporting.end_slot((*results, *self._ledger.end_slot()))
+        return Report(
+            grant.slot,
+            start_s,
+            (self._now - start) / self._sample_rate,
+            tuple(readings),
+            used,
+            reported,
+            truth,
+        )
+
+    def settle(self) -> tuple[FrameResult, ...]:
+        return (*self._reporting.release(), *self._ledger.give_up())
+
+    def _sense(self, channel: int, threshold_db: float, samples: int) -> Reading:
+        self._now += samples
+        terms = samples * self._transmit
+        power = self.world.noise(channel) * self._draw.gammavariate(terms, 1 / terms)
+        energy_db = self.capabilities.noise_floor_db + 10 * math.log10(power)
+        return Reading(channel, energy_db, energy_db < threshold_db)
+
+    def _send(
+        self, grant: Grant, start_s: float, choice: Choice
+    ) -> tuple[list[FrameResult], float]:
+        channel, method, world = choice.channel, choice.method, self.world
+        frame_id, self._frame_id = self._frame_id, (self._frame_id + 1) % FRAME_IDS
+        self._ledger.enter(
+            SentFrame(grant.slot, start_s, frame_id, channel, method, self._lengths[method])
+        )
+        noise = world.noise(channel) * power_ratio(-grant.power_db)
+        taps = world.channels[channel](self._now / self._sample_rate)
+        response, self.odds, best_return = world.judge(
+            taps, self._beams.get(channel, DEFAULT_BEAM), noise
+        )
+
+        # One draw serves header and payload: the same noise meets both.
+        luck = self._logistic()
+        heard = self.odds[self._sturdiest[method]] + _DATA_HEADER_ODDS > luck
+        intact = heard and self.odds[method] > luck and not world.is_broken[method]
+        self._acks = (self._acks << 1 | bool(intact)) % 2**ACK_BITS
+        answered = self.odds[self._feedback_method] + _FEEDBACK_ODDS > self._logistic()
+        jitter = self._draw.gauss(0, 1)
+        if not (heard and answered) or world.loses_feedback:
+            return [], best_return
+
+        levels, self._beams[channel] = _estimate(response, noise, jitter)
+        effective = {name: levels[place] for name, place in self._effective}
+        measured = Measurements(levels[0], levels[1] if self._has_spread else None, effective)
+        return self._ledger.acknowledge(frame_id, self._acks, measured), best_return
+
+    def _logistic(self) -> float:
+        uniform = self._draw.random() or 0.5
+        return math.log(uniform / (1 - uniform))
+
+
+@kernel
+def _estimate(
+    channel: np.ndarray, noise: float, jitter: float
+) -> tuple[tuple[float, float, float, float, float], int]:
+    """What feedback would carry. An SNR errs by the noise in estimating both signal and noise."""
+    snr, spread, single, stbc, vblast, beam = measure(channel, noise, 0.0)
+    terms = DATA_HEADER_SYMBOLS * OCCUPIED * len(channel)
+    error = jitter * 4.34 * np.sqrt((1 + 2 * 10 ** (-snr / 10)) / terms)
+    levels = np.array([snr + error, spread, single + error, stbc + error, vblast + error])
+    for n in range(len(levels)):
+        levels[n] = np.rint(2 * min(max(levels[n], LOWEST_DB), HIGHEST_DB)) / 2
+    return (levels[0], levels[1], levels[2], levels[3], levels[4]), beam

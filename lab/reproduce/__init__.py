@@ -1,0 +1,1 @@
+"""`cogradio reproduce`: our figures beside those that Volos published."""

@@ -1,0 +1,1 @@
+"""The scenario suite, which `cogradio compare` runs when given no config."""

@@ -1,0 +1,6 @@
+# Close to the other node.
+radio:
+  profile: model
+scenario:
+  snr_db: 32
+  doppler_hz: 5

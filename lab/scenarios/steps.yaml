@@ -1,0 +1,5 @@
+# SNR that jumps, with no fading.
+radio:
+  profile: model
+scenario:
+  trace: steps.csv
