@@ -4,11 +4,13 @@ import logging
 import os
 import signal
 import sys
+import traceback
 
 import typer
 
 from cogradio.cli import bench, check, curves, demo, methods, radio, run
 from cogradio.engine.errors import InputError, RadioError
+from cogradio.engine.policies import PolicyError
 
 app = typer.Typer(
     help="A real-time cognitive engine for software-defined radios.",
@@ -40,6 +42,8 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     try:
         app(prog_name="cogradio")
-    except (InputError, RadioError, OSError) as error:
+    except (InputError, PolicyError, RadioError, OSError) as error:
+        if isinstance(error, PolicyError) and error.__cause__:
+            traceback.print_exception(error.__cause__)
         logger.error(error)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -6,9 +6,10 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct, structs
 
+from cogradio.daemon.plugins import LINK, SPECTRUM, Family
 from cogradio.engine.errors import InputError
-from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings, check_against
-from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES, SpectrumSettings
+from cogradio.engine.link.settings import LinkSettings, check_against
+from cogradio.engine.spectrum.settings import SpectrumSettings
 from cogradio.flowgraphs.air.scenario import Scenario
 from cogradio.flowgraphs.endpoints import resolve_endpoint
 from cogradio.flowgraphs.protocol import MAX_GRANTS_IN_FLIGHT
@@ -58,17 +59,13 @@ def resolve_config(
     config = build(Config, written, folder)
 
     radio, link, spectrum = config.radio, config.link, config.spectrum
-    options = build(LINK_POLICIES[link.policy].options, link.options, folder, "link.options")
-    link = structs.replace(link, options=options)
+    link = _with_policy(link, LINK, folder)
     channels = (spectrum and spectrum.channels) or (radio.frequency,)
     setup = prepare(radio, load_profile(radio.profile, folder), config.scenario, channels)
     if spectrum is not None:
         from cogradio.engine.spectrum.sensing import plan_sensing  # SciPy is slow to import
 
-        options = build(
-            SPECTRUM_POLICIES[spectrum.policy].options, spectrum.options, folder, "spectrum.options"
-        )
-        spectrum = structs.replace(spectrum, channels=channels, options=options)
+        spectrum = structs.replace(_with_policy(spectrum, SPECTRUM, folder), channels=channels)
         plan_sensing(spectrum, setup.capabilities.sensing_antennas)
     if radio.endpoint is None:  # a radio that runs apart names its methods when it answers
         check_against(link, setup.capabilities.methods)
@@ -82,6 +79,13 @@ def resolve_config(
     )
     config = structs.replace(config, radio=radio, link=link, spectrum=spectrum)
     return Plan(config, structs.replace(setup, seed=seed))
+
+
+def _with_policy(section: Any, family: Family, folder: Path) -> Any:
+    """The section with its policy located, and its options read as that policy's."""
+    policy = family.locate(section.policy, folder)
+    options = build(family.options(policy), section.options, folder, f"{family.section}.options")
+    return structs.replace(section, policy=policy, options=options)
 
 
 def _with(section: Any, path: list[str], value: Any) -> Any:

@@ -86,8 +86,10 @@ def open_radio(plan: Plan, meanwhile: Callable[[], object] = lambda: None) -> It
     """`meanwhile` is called while the radio starts."""
     if plan.setup.profile.driver == "model":
         from cogradio.flowgraphs.model.radio import ModelRadio  # slow to import
+        from cogradio.flowgraphs.warm_up import rehearse
 
         meanwhile()
+        rehearse(ModelRadio(plan.setup))
         yield ModelRadio(plan.setup)
         return
     with contextlib.ExitStack() as stack:

@@ -1,11 +1,13 @@
 """The cognition cycle: observe, learn, decide. It has no socket, and no clock but the reports'."""
 
+import logging
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from cogradio.daemon.config import Config
+from cogradio.daemon.plugins import LINK, SPECTRUM
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.adaptation import LinkAdaptation
 from cogradio.engine.spectrum.access import SpectrumAccess
@@ -13,6 +15,8 @@ from cogradio.engine.vocabulary import Choice, Grant, Observer, Radio, Report
 
 _GRANT_LIFE_S = 0.25  # beyond the slots that are queued ahead of it
 _REALTIME_GRANTS = 2  # one on the air, and the next waiting
+
+log = logging.getLogger(__name__)
 
 
 class Cycle:
@@ -25,9 +29,15 @@ class Cycle:
                 f" config's {list(wanted)}"
             )
         link_rng, spectrum_rng = (np.random.default_rng([seed, 100 + n]) for n in range(2))
-        self.link = LinkAdaptation(config.link, capabilities.methods, link_rng)
+        self.link = LinkAdaptation(
+            LINK.load(config.link.policy), config.link, capabilities.methods, link_rng
+        )
         self.spectrum = (
-            SpectrumAccess(config.spectrum, capabilities, spectrum_rng) if config.spectrum else None
+            SpectrumAccess(
+                SPECTRUM.load(config.spectrum.policy), config.spectrum, capabilities, spectrum_rng
+            )
+            if config.spectrum
+            else None
         )
         self._radio = radio
         self._depth = config.daemon.grants_in_flight or (
@@ -71,6 +81,8 @@ class Cycle:
         self.link.note_use(report.slot, None if open_loop else report.used)
         for result in report.results:
             self.link.learn(result)
+        while self.link.policy.notices:
+            log.warning(f"at {report.time_s:.2f} s: {self.link.policy.notices.pop(0)}")
 
     def _grant_more(self, slots: float, end_s: float) -> None:
         # Until a slot's length is known, no expiry can be set for a grant that waits behind it.
@@ -79,15 +91,18 @@ class Cycle:
             starts_s = self._now_s + (self._granted - self._reported) * self._slot_s
             if starts_s >= end_s:
                 return
-            self._radio.submit(self._decide(self._granted, starts_s + _GRANT_LIFE_S))
+            self._radio.submit(self._decide(self._granted, starts_s))
             self._granted += 1
 
-    def _decide(self, slot: int, expires_s: float) -> Grant:
+    def _decide(self, slot: int, starts_s: float) -> Grant:
+        expires_s = starts_s + _GRANT_LIFE_S
         if self.spectrum is None:
-            return Grant(slot, expires_s, (Choice(0, *self.link.decide(slot, [0])),))
+            return Grant(slot, expires_s, (Choice(0, *self.link.decide(slot, starts_s, [0])),))
         channels = self.spectrum.decide(slot)
         choices = tuple(
             Choice(channel, method, self.spectrum.threshold_db)
-            for channel, method in zip(channels, self.link.decide(slot, channels), strict=True)
+            for channel, method in zip(
+                channels, self.link.decide(slot, starts_s, channels), strict=True
+            )
         )
         return Grant(slot, expires_s, choices, self.spectrum.sensing_samples)

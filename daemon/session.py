@@ -11,6 +11,7 @@ from typing import Any
 
 from cogradio.daemon.config import Plan
 from cogradio.daemon.connection import open_radio
+from cogradio.daemon.plugins import LINK
 from cogradio.daemon.run_log import RunLog
 from cogradio.daemon.score import Score
 from cogradio.engine.errors import InputError
@@ -32,10 +33,8 @@ def run_session(
 ) -> dict[str, Any]:
     """Run until a limit, the end of a recording, or a signal to stop."""
     config, seed = plan.config, plan.setup.seed
-    if config.link.policy == "gittins" and config.link.theta_min > 0:
-        log.info("gittins seeks the most return and ignores link.theta_min")
     with contextlib.ExitStack() as stack:
-        radio = stack.enter_context(open_radio(plan, meanwhile=_load_engine))
+        radio = stack.enter_context(open_radio(plan, meanwhile=lambda: _load_engine(plan)))
         from cogradio.daemon.cycle import Cycle
 
         cycle = Cycle(config, radio, seed)
@@ -73,11 +72,16 @@ def check_outputs(log_path: Path | None, recording: Path | None, overwrite: bool
             raise InputError(f"{path} exists; name another file, or overwrite it with --force")
 
 
-def _load_engine() -> None:
+def _load_engine(plan: Plan) -> None:
     """Import and compile now, so that the first slots are not late."""
-    from cogradio.engine.link.adaptation import warm_up
+    from cogradio.engine.link.adaptation import rehearse
 
-    warm_up()
+    link = plan.config.link
+    kind = LINK.load(link.policy)
+    if link.theta_min and not kind.holds_theta_min:
+        log.info(f"{link.policy} ignores link.theta_min")
+    if link.policy in LINK.builtins and link.policy != "fixed":
+        rehearse(kind, link, plan.setup.capabilities.methods)
 
 
 @contextlib.contextmanager

@@ -1,8 +1,9 @@
 """The decorator that every compiled kernel uses."""
 
 import hashlib
-import inspect
 import os
+import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 # Everything but "no NaN" and "no infinity": a recording may hold either.
 FAST_MATH = ("afn", "arcp", "contract", "nsz", "reassoc")
-_CALLED_FOLDERS = {"air": ("model", "modem"), "model": ("modem",)}
+_IMPORT = re.compile(r"^from (cogradio[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
@@ -23,7 +24,7 @@ def kernel(function: Function) -> Function:
         cache=True, nogil=True, fastmath=set(FAST_MATH), error_model="numpy"
     )
     default_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent)
+    numba.config.CACHE_DIR = _cache_folder(function.__module__)
     try:
         compiled = compile_lazily(function)
     finally:
@@ -38,19 +39,20 @@ def kernel(function: Function) -> Function:
 
 
 @cache
-def _cache_folder(package: Path) -> str:
-    """A folder named after the sources that a package's kernels can include.
-
-    numba notices a change to a kernel's own file only, so it would go on running the old code of
-    a callee from another file.
-    """
-    here = Path(__file__).parent
-    folders = {package, *(package.parent / name for name in _CALLED_FOLDERS.get(package.name, ()))}
-    sources = [
-        here / "jit.py",
-        here / "lanes.py",
-        *sorted(path for folder in folders for path in folder.glob("*.py")),
-    ]
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+def _cache_folder(module: str) -> str:
     home = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    return str(Path(home).expanduser() / "cogradio" / digest[:16])
+    return str(Path(home).expanduser() / "cogradio" / _fingerprint(module)[:16])
+
+
+@cache
+def _fingerprint(module: str) -> str:
+    """A digest of a module's source and of all that it imports from cogradio.
+
+    numba notices a change to a kernel's own file only, so after an upgrade it would go on running
+    the old code of a callee, or an old constant, from another file.
+    """
+    source = Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
+    for package, names in _IMPORT.findall(source):
+        candidates = [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
+        source += "".join(_fingerprint(each) for each in candidates if each in sys.modules)
+    return hashlib.sha256(source.encode()).hexdigest()

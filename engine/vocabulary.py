@@ -72,6 +72,14 @@ class Measurements(Struct, frozen=True, omit_defaults=True):
     eigen_spread_db: float | None = None
     effective_snr_db: dict[str, float] = {}  # by mode
 
+    def snr_for(self, mode: str) -> float | None:
+        return self.effective_snr_db.get(mode, self.snr_db)
+
+    def credible_snr_for(self, mode: str) -> float | None:
+        """None for NaN, or for a value that no receiver measures."""
+        snr_db = self.effective_snr_db.get(mode, self.snr_db)
+        return snr_db if snr_db is not None and -40 < snr_db < 80 else None
+
 
 class FrameResult(Struct, frozen=True):
     slot: int

@@ -78,6 +78,8 @@ def prepare(
             )
         sample_rate, receive = recording.sample_rate or sample_rate, recording.antennas
 
+    if profile.driver == "file":
+        scenario = Scenario()  # a recording is its own world
     setup = RadioSetup(
         profile, scenario, channels_hz, sample_rate, (transmit, receive), radio.realtime,
         source=radio.input, sink=radio.record or radio.output,

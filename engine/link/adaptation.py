@@ -1,68 +1,82 @@
 """A link's knowledge and policy, joined to the frames that are in flight."""
 
-import pkgutil
 from collections.abc import Sequence
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
-from cogradio.engine.link.gittins_index import gittins_index
 from cogradio.engine.link.knowledge import LinkKnowledge
-from cogradio.engine.link.policy import LinkPolicy
-from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings, check_against
+from cogradio.engine.link.policy import LinkPolicy, Situation
+from cogradio.engine.link.settings import LinkSettings, check_against
+from cogradio.engine.policies import PolicyError, blamed
 from cogradio.engine.vocabulary import Choice, FrameResult, Measurements, Method
+
+_UNMEASURED = (-1, Measurements())
 
 
 class _Decision(NamedTuple):
+    channel: int
     method: int
-    context: int
+    context: Measurements
 
 
 class LinkAdaptation:
     def __init__(
-        self, settings: LinkSettings, methods: Sequence[Method], rng: np.random.Generator
+        self,
+        kind: type[LinkPolicy],
+        settings: LinkSettings,
+        methods: Sequence[Method],
+        rng: np.random.Generator,
     ) -> None:
         pinned = check_against(settings, methods)
-        self.knowledge = LinkKnowledge(methods, settings.half_life)
-        self.policy: LinkPolicy = pkgutil.resolve_name(
-            LINK_POLICIES[settings.policy].implementation
-        )(methods, settings.theta_min, settings.options if pinned is None else pinned, rng)
-        self._unmeasured = self.knowledge.contexts(Measurements())
-        self._latest: dict[int, tuple[int, np.ndarray]] = {}  # by channel: slot, contexts
-        self._open: dict[int, dict[int, _Decision]] = {}  # by slot, then channel
+        self.knowledge = LinkKnowledge(methods, settings)
+        self._name, self._method_count = settings.policy, len(methods)
+        options = settings.options if pinned is None else pinned
+        self.policy = blamed(self._name, kind, methods, settings.theta_min, options, rng)
+        self._latest: dict[int, tuple[int, Measurements]] = {}  # by channel, with their slot
+        self._open: dict[int, list[_Decision]] = {}  # by slot
 
-    def decide(self, slot: int, channels: Sequence[int]) -> list[int]:
+    def decide(self, slot: int, time_s: float, channels: Sequence[int]) -> list[int]:
         """A method for each channel that the slot might use."""
-        unsettled = [next(iter(by_channel.values())).method for by_channel in self._open.values()]
-        decisions = self._open[slot] = {}
+        unsettled = [decisions[0].method for decisions in self._open.values()]
+        decisions = self._open[slot] = []
         for channel in channels:
-            _, contexts = self._latest.get(channel, (0, self._unmeasured))
-            method = self.policy.choose(self.knowledge.evidence(contexts), unsettled)
-            decisions[channel] = _Decision(method, contexts[method])
-        return [decision.method for decision in decisions.values()]
+            _, context = self._latest.get(channel, _UNMEASURED)
+            situation = Situation(slot, time_s, channel, context, unsettled, self.knowledge)
+            method = blamed(self._name, self.policy.choose, situation)
+            if not (isinstance(method, int | Integral) and 0 <= method < self._method_count):
+                raise PolicyError(
+                    f"policy {self._name} chose {method!r}, not a method's number from 0 to"
+                    f" {self._method_count - 1}"
+                )
+            decisions.append(_Decision(channel, int(method), context))
+        return [decision.method for decision in decisions]
 
     def note_use(self, slot: int, used: Choice | None) -> None:
         """Forget the decisions that the radio did not act on."""
         decisions = self._open.pop(slot)
         if used is not None:
-            self._open[slot] = {used.channel: decisions[used.channel]}
+            self._open[slot] = [each for each in decisions if each.channel == used.channel]
 
     def learn(self, result: FrameResult) -> None:
         decisions = self._open.pop(result.slot, None)
         if decisions is None or result.outcome == "fault":
             return
-        # Credit the context that the choice was made in: how stale it had become is part of the
-        # risk.
-        self.knowledge.record(*decisions[result.channel], result.outcome == "ack")
-        self.policy.learn(result)
-        newest, _ = self._latest.get(result.channel, (0, None))
-        informative = result.outcome == "timeout" or result.measurements != Measurements()
-        if informative and result.slot >= newest:
-            self._latest[result.channel] = result.slot, self.knowledge.contexts(result.measurements)
+        # Credit the context that the choice was made in: how stale it was is part of the risk.
+        self.knowledge.record(result.method, decisions[0].context, result.outcome == "ack")
+        blamed(self._name, self.policy.learn, result)
+        informative = result.outcome == "timeout" or result.measurements != _UNMEASURED[1]
+        if informative and result.slot > self._latest.get(result.channel, _UNMEASURED)[0]:
+            self._latest[result.channel] = result.slot, result.measurements
 
 
-def warm_up() -> None:
-    """Load the kernels that decisions use."""
-    knowledge = LinkKnowledge([Method("", "", 1.0, 0)], half_life=1.0)
-    knowledge.evidence(knowledge.contexts(Measurements()))
-    gittins_index(1, 1, 0.5)
+def rehearse(kind: type[LinkPolicy], settings: LinkSettings, methods: Sequence[Method]) -> None:
+    """Load a policy's kernels, by two decisions of a copy that is thrown away."""
+    link = LinkAdaptation(
+        kind, structs.replace(settings, priors=()), methods, np.random.default_rng(0)
+    )
+    for slot in range(2):
+        (method,) = link.decide(slot, 0.0, [0])
+        link.learn(FrameResult(slot, 0.0, slot, 0, method, 0, "ack", Measurements(10.0)))

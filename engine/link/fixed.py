@@ -1,12 +1,10 @@
 """No adaptation."""
 
-from collections.abc import Sequence
-
-from cogradio.engine.link.policy import Evidence, LinkPolicy
+from cogradio.engine.link.policy import LinkPolicy, Situation
 
 
 class Fixed(LinkPolicy):
     """Its `options` is the number of the one method that it uses."""
 
-    def choose(self, evidence: Evidence, unsettled: Sequence[int]) -> int:
+    def choose(self, situation: Situation) -> int:
         return self.options

@@ -1,9 +1,10 @@
-"""The Gittins index of a Bernoulli process with a Beta(α, β) prior."""
+"""The Gittins index of a Bernoulli process with a Beta(α, β) prior, and of a normal one."""
 
 import math
 from functools import lru_cache
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from cogradio.engine.jit import kernel
 
@@ -33,6 +34,30 @@ def table_index(alpha: int, beta: int, discount: float) -> float:
     if alpha + beta <= TABLE_EDGE:
         return gittins_index(alpha, beta, discount)
     return _brezzi_lai(alpha, beta, discount)
+
+
+@lru_cache(maxsize=16)
+def normal_indices(discount: float) -> np.ndarray:
+    """The index of a normal process with mean 0 and variance 1, after 0, 1, 2… trials.
+
+    One backward induction gives them all: the index is how far the mean may lie below the known
+    arm's before stopping is best. With no trial, it is taken as after half of one.
+    """
+    indices = np.empty(TABLE_EDGE + 1)
+    grid = np.linspace(-8, 8, 1601)  # the mean, in standard deviations of its estimate
+    last = TABLE_EDGE + min(math.ceil(4 / (1 - discount)), _LONGEST_HORIZON)
+    values = np.maximum(grid / math.sqrt(last + 1), 0) / (1 - discount)
+    for trials in range(last, 0, -1):
+        means = grid / math.sqrt(trials)
+        ahead = gaussian_filter1d(
+            values, 1 / math.sqrt(trials) / (grid[1] - grid[0]), mode="nearest"
+        )
+        worth = means + discount * np.interp(means, grid / math.sqrt(trials + 1), ahead)
+        values = np.maximum(worth, 0)
+        if trials <= TABLE_EDGE:
+            indices[trials] = -np.interp(0, worth, means)
+    indices[0] = indices[1] * math.sqrt(2)
+    return indices
 
 
 @kernel

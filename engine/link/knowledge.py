@@ -1,59 +1,87 @@
-"""What has been learned about each method, by SNR context."""
+"""What has been learned about each method, by context."""
 
+import fnmatch
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from cogradio.engine.link.policy import Evidence
+from cogradio.engine.link.offsets import mode_numbers
 from cogradio.engine.link.propagation import pool
+from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.vocabulary import Measurements, Method
 
-UNKNOWN = 0  # the context before any feedback, and during an outage
-_LOWEST_SNR_DB, _CONTEXTS = -12, 65  # one a decibel
-_AGEING_PERIOD = 32  # frames
+_UNKNOWN = 0  # the SNR context before any feedback, and during an outage
+_LOWEST_SNR_DB, _SNR_CONTEXTS = -12, 65  # one a decibel
+_SPREAD_STEP_DB, _SPREAD_CONTEXTS = 6, 4
+_AGEING_PERIOD = 128  # frames
+
+
+class Evidence(NamedTuple):
+    """(successes, failures) for each method in the present context."""
+
+    own: np.ndarray
+    floor: np.ndarray  # with harder cases added: the method is at least this good
+    ceiling: np.ndarray  # with easier cases added: it is at most this good
 
 
 class LinkKnowledge:
-    """Successes and failures for each method in each context.
+    """Successes and failures for each [eigen-spread, method, SNR].
 
-    A method's context is the last effective SNR of its mode, or the plain SNR from a radio that
-    reports no more. Counts halve every `half_life` frames, so a verdict is revisited in time.
+    A method's SNR is the last effective SNR of its mode, or the plain SNR from a radio that reports
+    no more. Counts halve every `half_life` frames, so a verdict is revisited in time.
     """
 
-    def __init__(self, methods: Sequence[Method], half_life: float) -> None:
-        self.counts = np.zeros((len(methods), _CONTEXTS, 2))
+    def __init__(self, methods: Sequence[Method], settings: LinkSettings) -> None:
+        spreads = _SPREAD_CONTEXTS if settings.eigen_spread else 1
+        self.counts = np.zeros((spreads, len(methods), _SNR_CONTEXTS, 2))
+        self._methods, self._propagates = methods, settings.propagation
         self._mode_names = list(dict.fromkeys(method.mode for method in methods))
-        self._modes = np.array([self._mode_names.index(method.mode) for method in methods])
+        self._modes = mode_numbers(methods)
         self._ladder = np.lexsort(np.array([[-method.order for method in methods], self._modes]))
         self._rows = np.arange(len(methods))
-        self._ageing = 0.5 ** (_AGEING_PERIOD / half_life)
+        self._priors = np.zeros((len(methods), 2))
+        for prior in settings.priors:
+            matches = [
+                fnmatch.fnmatch(method.name.lower(), prior.methods.lower()) for method in methods
+            ]
+            self._priors[matches] += prior.successes, prior.failures
+        self._ageing = 0.5 ** (_AGEING_PERIOD / settings.half_life)
         self._frames = 0
 
-    def contexts(self, measurements: Measurements) -> np.ndarray:
-        """The context of each method."""
-        by_mode = [
-            _context(measurements.effective_snr_db.get(mode, measurements.snr_db))
-            for mode in self._mode_names
-        ]
-        return np.array(by_mode)[self._modes]
-
-    def record(self, method: int, context: int, success: bool) -> None:
-        self.counts[method, context, 0 if success else 1] += 1
+    def record(self, method: int, context: Measurements, success: bool) -> None:
+        snr = _snr_context(context.snr_for(self._methods[method].mode))
+        self.counts[self._spread_context(context), method, snr, 0 if success else 1] += 1
         self._frames += 1
         if self._frames % _AGEING_PERIOD == 0:
-            self.counts *= self._ageing
-            self.counts[self.counts < 0.01] = 0
+            self.counts *= self._ageing * (self.counts > 0.01)
 
-    def evidence(self, contexts: np.ndarray) -> Evidence:
-        return Evidence(
-            own=self.counts[self._rows, contexts],
-            floor=pool(self.counts, contexts, self._modes, self._ladder, 1),
-            ceiling=pool(self.counts, contexts, self._modes, self._ladder, -1),
+    def evidence(self, context: Measurements) -> Evidence:
+        counts = self.counts[self._spread_context(context)]
+        snrs = np.array([_snr_context(context.snr_for(mode)) for mode in self._mode_names])[
+            self._modes
+        ]
+        own = counts[self._rows, snrs] + self._priors
+        if not self._propagates:
+            return Evidence(own, own, own)
+        floor, ceiling = (
+            pool(counts, snrs, self._modes, self._ladder, side) + self._priors for side in (1, -1)
         )
+        return Evidence(own, floor, ceiling)
+
+    def _spread_context(self, context: Measurements) -> int:
+        spread_db = context.eigen_spread_db
+        if spread_db is None or not spread_db > 0:
+            return 0
+        return int(min(spread_db / _SPREAD_STEP_DB, len(self.counts) - 1))
 
 
-def _context(snr_db: float | None) -> int:
+def posterior_mean(counts: np.ndarray) -> np.ndarray:
+    return (counts[:, 0] + 1) / (counts[:, 0] + counts[:, 1] + 2)
+
+
+def _snr_context(snr_db: float | None) -> int:
     if snr_db is None or not math.isfinite(snr_db):
-        return UNKNOWN
-    return 1 + min(max(round(snr_db) - _LOWEST_SNR_DB, 0), _CONTEXTS - 2)
+        return _UNKNOWN
+    return 1 + min(max(round(snr_db) - _LOWEST_SNR_DB, 0), _SNR_CONTEXTS - 2)

@@ -17,7 +17,8 @@ from fractions import Fraction
 import numpy as np
 
 from cogradio.engine.link.intervals import psr_quantiles
-from cogradio.engine.link.policy import Evidence, LinkPolicy, posterior_mean
+from cogradio.engine.link.knowledge import posterior_mean
+from cogradio.engine.link.policy import LinkPolicy, Situation
 from cogradio.engine.link.settings import RotaOptions
 from cogradio.engine.vocabulary import FrameResult, Method
 
@@ -40,6 +41,8 @@ def min_training_window(theta_min: float, theta_offset: float) -> int:
 
 
 class Rota(LinkPolicy):
+    holds_theta_min = True
+
     def __init__(
         self,
         methods: Sequence[Method],
@@ -55,7 +58,8 @@ class Rota(LinkPolicy):
         self._window: deque[bool] = deque(maxlen=window)
         self._trainee: int | None = None
 
-    def choose(self, evidence: Evidence, unsettled: Sequence[int]) -> int:
+    def choose(self, situation: Situation) -> int:
+        evidence = situation.evidence
         lower = psr_quantiles(evidence.floor, self._tail)
         # The longer the link stays in a context, the more it takes to rule a method out there:
         # otherwise one unlucky failure would bar a good method for as long as it is remembered.
@@ -71,9 +75,9 @@ class Rota(LinkPolicy):
             safe = int(np.argmax(returns))
             training[safe] = False
         else:
-            safe = self._likeliest(possible if possible.any() else self._allowed, evidence, lower)
+            safe = self._likeliest(possible if possible.any() else self._allowed, lower)
 
-        at_risk = sum(method != safe for method in unsettled)
+        at_risk = sum(method != safe for method in situation.unsettled)
         if not (training.any() and self._can_spare(1 + at_risk)):
             return safe
         if self._trainee is None or not training[self._trainee]:
@@ -89,6 +93,6 @@ class Rota(LinkPolicy):
         """α_w / (α_w + β_w + 1) ≥ θ_min, counting every frame still at risk as lost."""
         return sum(self._window) >= self.theta_min * (len(self._window) + failures) - 1e-9
 
-    def _likeliest(self, among: np.ndarray, evidence: Evidence, lower: np.ndarray) -> int:
+    def _likeliest(self, among: np.ndarray, lower: np.ndarray) -> int:
         """With nothing known to be good enough: the highest θ_l, and of equals the slowest."""
         return int(np.argmax(np.where(among, lower - 1e-6 * self.rates, -np.inf)))

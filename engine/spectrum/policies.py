@@ -1,10 +1,12 @@
 """Ways to rank channels for sensing."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from msgspec import Struct
 
+from cogradio.engine.policies import NoOptions
 from cogradio.engine.spectrum.knowledge import SpectrumKnowledge
 from cogradio.engine.spectrum.whittle_index import whittle_index
 
@@ -12,6 +14,8 @@ _REDRAW_PERIOD = 8  # slots between two draws of a channel's parameters
 
 
 class SpectrumPolicy(ABC):
+    Options: ClassVar[type[Struct]] = NoOptions  # the type of `spectrum.options`
+
     def __init__(self, channels: int, options: Any, rng: np.random.Generator) -> None:
         self.channels = channels
         self.options = options

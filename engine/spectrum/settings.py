@@ -1,10 +1,10 @@
 """The `spectrum` section of a config, and each policy's options."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from cogradio.engine.link.settings import NoOptions, PolicyEntry
+from cogradio.engine.policies import Builtin
 from cogradio.engine.units import Hertz, Probability
 
 MAX_CHANNELS = 256  # a frame's header has eight bits for the next one
@@ -22,13 +22,13 @@ class WhittleOptions(Struct, frozen=True):
 
 
 SPECTRUM_POLICIES = {
-    "whittle": PolicyEntry("cogradio.engine.spectrum.policies:Whittle", WhittleOptions),
-    "random": PolicyEntry("cogradio.engine.spectrum.policies:Random", NoOptions),
+    "whittle": Builtin("cogradio.engine.spectrum.policies:Whittle", WhittleOptions),
+    "random": Builtin("cogradio.engine.spectrum.policies:Random"),
 }
 
 
 class SpectrumSettings(Struct, frozen=True):
-    policy: Literal["whittle", "random"] = "whittle"
+    policy: str = "whittle"
     channels: Annotated[tuple[Hertz, ...], Meta(max_length=MAX_CHANNELS)] = ()
     channels_per_slot: Annotated[int, Meta(ge=1)] = 1
     collision_limit: Annotated[float, Meta(gt=0, lt=1)] = 0.05

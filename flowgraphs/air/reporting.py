@@ -31,9 +31,8 @@ class FaultyReporting:
         self._slots += 1
         for result in results:
             jitter = int(self._rng.random() * (self._scenario.feedback_jitter + 1))
-            self._held.append(
-                (self._slots + self._scenario.feedback_delay + jitter, self._misreport(result))
-            )
+            delay = 0 if result.outcome == "fault" else self._scenario.feedback_delay + jitter
+            self._held.append((self._slots + delay, self._misreport(result)))
         due = tuple(result for when, result in self._held if when <= self._slots)
         self._held = [held for held in self._held if held[0] > self._slots]
         return due

@@ -7,7 +7,11 @@ import pkgutil
 from cogradio.engine.errors import InputError, RadioError, nearest
 from cogradio.lab.bench.result import Row
 
-SUITES = {"modem": ("receiver", "viterbi", "slot", "realtime")}
+SUITES = {
+    "modem": ("receiver", "viterbi", "slot", "realtime"),
+    "engine": ("decision", "model"),
+    "link": ("loss", "cold-start", "floor"),
+}
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +29,7 @@ def run_benchmarks(name: str | None) -> list[Row]:
     for benchmark in everything if name is None else choices[name.lower()]:
         log.info(f"measuring {benchmark}")
         try:
-            measure = pkgutil.resolve_name(f"{__package__}.{benchmark}:measure")
+            measure = pkgutil.resolve_name(f"{__package__}.{benchmark}:measure".replace("-", "_"))
         except ImportError as error:
             raise RadioError(f"the {benchmark} benchmark needs GNU Radio 3.10: {error}") from None
         rows += measure()

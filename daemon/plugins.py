@@ -1,0 +1,75 @@
+"""Finding a policy by its name in a config: built in, in a file, or behind an entry point."""
+
+import importlib.util
+import pkgutil
+import sys
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from cogradio.engine.errors import InputError, nearest
+from cogradio.engine.link.settings import LINK_POLICIES
+from cogradio.engine.policies import Builtin, blamed
+from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES
+
+
+class Family(NamedTuple):
+    section: str
+    builtins: dict[str, Builtin]
+    base: str
+
+    @property
+    def group(self) -> str:
+        return f"cogradio.{self.section}_policies"
+
+    def locate(self, name: str, folder: Path) -> str:
+        """The name in a form that means the same from any folder."""
+        file, colon, attribute = name.rpartition(":")
+        if colon:
+            return f"{(folder / Path(file).expanduser()).absolute()}:{attribute}"
+        if name.lower() in self.builtins:
+            return name.lower()
+        installed = entry_points(group=self.group).names
+        if name not in installed:
+            raise InputError(
+                f"{self.section}.policy: there is no"
+                f" {name!r}{nearest(name, [*self.builtins, *installed])}"
+            )
+        return name
+
+    def options(self, name: str) -> type[Struct]:
+        return self.builtins[name].options if name in self.builtins else self.load(name).Options
+
+    def load(self, name: str) -> Any:
+        if name in self.builtins:
+            return pkgutil.resolve_name(self.builtins[name].implementation)
+        file, colon, attribute = name.rpartition(":")
+        if not colon:
+            found = blamed(name, entry_points(group=self.group)[name].load)
+        elif not (file.endswith(".py") and Path(file).is_file()):
+            raise InputError(f"{self.section}.policy: there is no Python file {file}")
+        else:
+            found = getattr(
+                blamed(name, _import_file, file, Path(file).stat().st_mtime_ns), attribute, None
+            )
+        if not (isinstance(found, type) and issubclass(found, pkgutil.resolve_name(self.base))):
+            raise InputError(
+                f"{self.section}.policy: {name} is not a subclass of {self.base.replace(':', '.')}"
+            )
+        return found
+
+
+LINK = Family("link", LINK_POLICIES, "cogradio.engine.link.policy:LinkPolicy")
+SPECTRUM = Family("spectrum", SPECTRUM_POLICIES, "cogradio.engine.spectrum.policies:SpectrumPolicy")
+
+
+@cache
+def _import_file(file: str, _modified: int) -> object:
+    spec = importlib.util.spec_from_file_location(f"cogradio_plugin_{Path(file).stem}", file)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,54 @@
+"""Holding θ_min at the least cost in return."""
+
+import math
+from collections import deque
+
+_WINDOW = 200  # frames
+_WINDOW_SLACK = 0.03  # how far under θ_min one window may fall before safety comes first
+_AIM = 0.97  # of the failures that θ_min allows
+_LEAST_PRICE, _MOST_PRICE = 0.02, 3000.0
+
+
+class Guard:
+    """Puts a price on failure, in units of the best return at hand.
+
+    The choice that maximises return − price × P(failure) spends failures where they buy most, and
+    the price rises or falls until they come at the rate allowed. RoTA's rule stands beside it: no
+    exploring unless the window would still hold θ_min were the frame to fail.
+    """
+
+    def __init__(self, theta_min: float) -> None:
+        self._theta_min, self._allowed = theta_min, 1 - theta_min
+        self._step = min(0.06 / math.sqrt(self._allowed), 0.7)
+        self._price = 0.1 / self._allowed if theta_min else 0.0
+        self._window: deque[bool] = deque(maxlen=max(_WINDOW, round(4 / self._allowed)))
+        self._failures = 0
+
+    def record(self, success: bool) -> None:
+        if len(self._window) == self._window.maxlen:
+            self._failures -= not self._window[0]
+        self._window.append(success)
+        self._failures += not success
+        if self._theta_min:
+            price = self._price * math.exp(self._step * ((not success) - _AIM * self._allowed))
+            self._price = min(max(price, _LEAST_PRICE), _MOST_PRICE)
+
+    @property
+    def psr(self) -> float:
+        return 1 - self._failures / max(len(self._window), 1)
+
+    def price(self, unsettled: int) -> float:
+        frames = len(self._window)
+        excess = (
+            self._failures
+            + unsettled * self._allowed
+            - (self._allowed + _WINDOW_SLACK) * max(frames, _WINDOW / 2)
+        )
+        return (
+            max(self._price, min(2.0 ** min(excess + 3, 20), _MOST_PRICE))
+            if excess > -3 and self._theta_min
+            else self._price
+        )
+
+    def can_explore(self) -> bool:
+        return self._failures + 1 <= self._allowed * (len(self._window) + 1)

@@ -1,0 +1,242 @@
+"""Lasting knowledge: the SNR that each method needs on this radio, and whether it works at all.
+
+    PSR = ceiling × Φ((SNR − threshold) / √(width² + blur))
+
+The thresholds' offsets have a joint Gaussian posterior. A ceiling below 1 is for what no SNR cures,
+such as a broken MCS. Blur is what a mode's reported SNR leaves out, such as a beam gone stale. Each
+MCS's ceiling and each mode's blur has a posterior over a few values.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cogradio.engine.jit import kernel
+from cogradio.engine.link.offsets import (
+    WHOLE_RADIO,
+    Offsets,
+    design_offsets,
+    mode_numbers,
+    order_numbers,
+)
+from cogradio.engine.vocabulary import Curve, Method
+
+TYPICAL_SPREAD_DB, _SPREAD_SCALE_DB = 12.0, 6.0
+_CEILINGS = np.array([1.0, 0.9, 0.7, 0.4, 0.0])
+_CEILING_PRIOR = np.array([0.95, 0.01, 0.005, 0.005, 0.03])
+_BLURS = np.array([0.05, 0.3, 1.0, 2.5, 6.0])  # dB²
+_BLUR_PRIOR = np.array([0.75, 0.2, 0.04, 0.008, 0.002])
+_HEALING = 2e-4  # per frame, the share of these two posteriors that returns to the prior
+_LOGISTIC_TO_NORMAL = 2.0  # matches the tails, where θ_min has the link work
+_CHANGE_DB, _CHANGE_VARIANCE, _CHANGE_LOG_ODDS = 3.0, 4.0, 10.0
+_AGEING_PERIOD = 8  # outcomes
+
+
+class Posterior(NamedTuple):
+    offsets: np.ndarray
+    covariance: np.ndarray
+    ceilings: np.ndarray  # [MCS, value]
+    blurs: np.ndarray  # [mode, value]
+    change: np.ndarray  # log odds that all thresholds have risen, and that they have fallen
+
+
+class _Methods(NamedTuple):
+    threshold_db: np.ndarray
+    variance: np.ndarray  # of the curve's width
+    mode: np.ndarray
+    order: np.ndarray
+    places: np.ndarray
+    loads: np.ndarray
+
+
+class Thresholds:
+    def __init__(self, methods: Sequence[Method], curves: Sequence[Curve], published: bool) -> None:
+        self._design = design = design_offsets(methods, curves, published)
+        self.modes, orders = mode_numbers(methods), order_numbers(methods)
+        self._methods = _Methods(
+            np.array([curve.threshold_db for curve in curves], float),
+            np.array([(_LOGISTIC_TO_NORMAL * curve.width_db) ** 2 for curve in curves]),
+            self.modes,
+            orders,
+            design.places,
+            design.loads,
+        )
+        self.posterior = Posterior(
+            design.means.copy(),
+            np.diag(design.variances),
+            np.tile(_CEILING_PRIOR, (orders.max() + 1, 1)),
+            np.tile(_BLUR_PRIOR, (self.modes.max() + 1, 1)),
+            np.zeros(2),
+        )
+        self._outcomes, self._spread_db = 0, TYPICAL_SPREAD_DB
+
+    def assess(self, forecast: np.ndarray, curiosity: float) -> np.ndarray:
+        """Two rows, each method's PSR and its Gittins index, given a `Forecast`'s prediction."""
+        return _assess(forecast, curiosity, self.posterior, self._methods)
+
+    def record(
+        self,
+        method: int,
+        success: bool,
+        snr_db: float,
+        variance: float,
+        spread_db: float,
+        mishap: float,
+    ) -> None:
+        """`variance` is the doubt about the frame's SNR, and `mishap` the chance of an outcome that has
+        nothing to do with the method."""
+        _record(method, success, snr_db, variance, spread_db, mishap, self.posterior, self._methods)
+        self._outcomes += 1
+        if self._outcomes % _AGEING_PERIOD == 0:
+            _age(abs(spread_db - self._spread_db), self.posterior, self._design)
+            self._spread_db = spread_db
+
+    def doubt_the_snr(self, variance: float) -> None:
+        self.posterior.covariance[WHOLE_RADIO, WHOLE_RADIO] += variance
+
+
+@kernel
+def _normal_cdf(z: float) -> float:
+    return 0.0 if z < -5 else 1.0 if z > 5 else 0.5 * math.erfc(-z / math.sqrt(2))
+
+
+@kernel
+def _expected(beliefs: np.ndarray, row: int, values: np.ndarray, power: int = 1) -> float:
+    total = 0.0
+    for n in range(len(values)):
+        total += beliefs[row, n] * (values[n] if power == 1 else values[n] * values[n])
+    return total
+
+
+@kernel
+def _weigh_terms(loads: np.ndarray, method: int, spread_db: float, weights: np.ndarray) -> None:
+    for term in range(len(weights)):
+        weights[term] = loads[method, term]
+    weights[-1] *= min((spread_db - TYPICAL_SPREAD_DB) / _SPREAD_SCALE_DB, 2.0)
+
+
+@kernel
+def _assess(
+    forecast: np.ndarray, curiosity: float, posterior: Posterior, methods: _Methods
+) -> np.ndarray:
+    offsets, covariance, ceilings, blurs, _ = posterior
+    threshold_db, width_variance, modes, orders, places, loads = methods
+    verdict, weights = np.zeros((2, len(places))), np.empty(places.shape[1])
+    for method in range(len(places)):
+        _weigh_terms(loads, method, forecast[-1, 0], weights)
+        margin, doubt = forecast[modes[method], 0] - threshold_db[method], 0.0
+        for term in range(len(weights)):
+            place = places[method, term]
+            margin -= weights[term] * offsets[place]
+            shared = weights[term] * covariance[place, place]
+            for other in range(term):
+                shared += 2 * weights[other] * covariance[place, places[method, other]]
+            doubt += weights[term] * shared
+        total = (
+            doubt
+            + forecast[modes[method], 1]
+            + width_variance[method]
+            + _expected(blurs, modes[method], _BLURS)
+        )
+        z = margin / math.sqrt(total)
+        if z < -5:
+            continue
+        clear, ceiling = _normal_cdf(z), _expected(ceilings, orders[method], _CEILINGS)
+        psr = ceiling * clear
+        # Take the Beta posterior with this mean and with the variance that trials could remove.
+        # Its index is near mean + deviation × √(s / 2), with s ∝ 1 / trials (Brezzi and Lai).
+        variance = ceiling**2 * doubt / total * math.exp(-z * z) / (2 * math.pi)
+        variance += clear**2 * max(
+            _expected(ceilings, orders[method], _CEILINGS, 2) - ceiling**2, 0
+        )
+        per_trial = variance / max(psr * (1 - psr), variance, 1e-12)
+        verdict[0, method] = psr
+        verdict[1, method] = min(
+            psr + curiosity * math.sqrt(variance * per_trial), max(ceiling, 0.999)
+        )
+    return verdict
+
+
+@kernel
+def _likelihood(
+    success: bool, ceiling: float, margin: float, variance: float, mishap: float
+) -> float:
+    psr = ceiling * min(max(_normal_cdf(margin / math.sqrt(variance)), 1e-4), 1 - mishap)
+    return psr if success else 1 - psr
+
+
+@kernel
+def _record(
+    method: int,
+    success: bool,
+    snr_db: float,
+    variance: float,
+    spread_db: float,
+    mishap: float,
+    posterior: Posterior,
+    methods: _Methods,
+) -> None:
+    """Assumed-density filtering: the Gaussian with the moments of the exact posterior."""
+    offsets, covariance, ceilings, blurs, change = posterior
+    mode, order, places = methods.mode[method], methods.order[method], methods.places[method]
+    weights, pull = np.empty(len(places)), np.zeros(len(offsets))
+    _weigh_terms(methods.loads, method, spread_db, weights)
+    margin, sharp = snr_db - methods.threshold_db[method], variance + methods.variance[method]
+    for term in range(len(places)):
+        margin -= weights[term] * offsets[places[term]]
+        for n in range(len(pull)):
+            pull[n] += weights[term] * covariance[places[term], n]
+    for term in range(len(places)):
+        sharp += weights[term] * pull[places[term]]
+    total, ceiling = sharp + _expected(blurs, mode, _BLURS), _expected(ceilings, order, _CEILINGS)
+    chance = _likelihood(success, ceiling, margin, total, mishap)
+
+    for n in range(len(_CEILINGS)):
+        ceilings[order, n] *= _likelihood(success, _CEILINGS[n], margin, total, mishap) / chance
+    for n in range(len(_BLURS)):
+        blurs[mode, n] *= _likelihood(success, ceiling, margin, sharp + _BLURS[n], mishap)
+    blurs[mode] /= blurs[mode].sum()
+
+    z = margin / math.sqrt(total)
+    slope = (
+        (1 if success else -1) * ceiling * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) / chance
+    )
+    shrink = min(slope * (z + slope), 0.9) / total
+    for row in range(len(pull)):
+        offsets[row] -= pull[row] * slope / math.sqrt(total)
+        step = pull[row] * shrink
+        for n in range(len(pull)):
+            covariance[row, n] -= step * pull[n]
+
+    # Page's test: is the recent record likelier with every threshold some decibels away?
+    for side, shift_db in enumerate((-_CHANGE_DB, _CHANGE_DB)):
+        changed = _likelihood(success, ceiling, margin + shift_db, total + _CHANGE_VARIANCE, mishap)
+        change[side] = max(change[side] + math.log(changed / chance), 0.0)
+        if change[side] > _CHANGE_LOG_ODDS:
+            covariance[WHOLE_RADIO, WHOLE_RADIO] += _CHANGE_DB**2 + _CHANGE_VARIANCE
+            change[side] = 0
+            _heal(ceilings, _CEILING_PRIOR, 0.9 * (shift_db < 0))  # they were blamed for the change
+
+
+@kernel
+def _age(motion_db: float, posterior: Posterior, design: Offsets) -> None:
+    """Everything relaxes towards its prior."""
+    offsets, covariance, ceilings, blurs, _ = posterior
+    kept = np.exp(-_AGEING_PERIOD * design.per_frame - min(motion_db, 8.0) * design.per_motion)
+    for row in range(len(offsets)):
+        offsets[row] += (1 - kept[row]) * (design.means[row] - offsets[row])
+        for n in range(len(offsets)):
+            covariance[row, n] *= kept[row] * kept[n]
+        covariance[row, row] += (1 - kept[row] ** 2) * design.variances[row]
+    _heal(ceilings, _CEILING_PRIOR, _AGEING_PERIOD * _HEALING)
+    _heal(blurs, _BLUR_PRIOR, _AGEING_PERIOD * _HEALING)
+
+
+@kernel
+def _heal(beliefs: np.ndarray, prior: np.ndarray, share: float) -> None:
+    for row in range(len(beliefs)):
+        total = beliefs[row].sum()
+        for n in range(len(prior)):
+            beliefs[row, n] = (1 - share) * beliefs[row, n] / total + share * prior[n]

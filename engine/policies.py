@@ -1,0 +1,29 @@
+"""What link and spectrum policies have in common: how they are named, and how they fail."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from msgspec import Struct
+
+Result = TypeVar("Result")
+
+
+class NoOptions(Struct, frozen=True):
+    pass
+
+
+class Builtin(NamedTuple):
+    implementation: str  # module:class, imported only to run it
+    options: type[Struct] = NoOptions
+
+
+class PolicyError(RuntimeError):
+    """A policy raised, which is then this error's cause, or it returned nonsense."""
+
+
+def blamed(policy: str, call: Callable[..., Result], *arguments: Any) -> Result:
+    """Call into a policy, and lay whatever it raises at its door."""
+    try:
+        return call(*arguments)
+    except Exception as error:
+        raise PolicyError(f"policy {policy} failed: {error!r}") from error

@@ -1,0 +1,56 @@
+"""The wall time of one `auto` decision with its update, on the suite's heaviest scenarios."""
+
+import time
+
+import numpy as np
+
+from cogradio.daemon.config import load_config
+from cogradio.engine.link.adaptation import LinkAdaptation
+from cogradio.engine.link.auto import Auto
+from cogradio.engine.vocabulary import Choice, Grant
+from cogradio.flowgraphs.model.radio import ModelRadio
+from cogradio.lab.bench.result import Row
+from cogradio.lab.compare import SUITE
+
+_SLOTS, _WARM_UP = 20_000, 100
+_LIMIT_US = 100.0
+
+
+def measure() -> list[Row]:
+    rows = []
+    for path in SUITE:
+        if path.stem in ("walking", "bursts", "late"):
+            config, setup = load_config(path)
+            radio = ModelRadio(setup)
+            link = LinkAdaptation(
+                Auto, config.link, radio.capabilities.methods, np.random.default_rng(0)
+            )
+            p99 = 1e6 * float(np.quantile(_durations(link, radio)[_WARM_UP:], 0.99))
+            rows.append(
+                Row(
+                    f"decision-{path.stem}",
+                    p99,
+                    _LIMIT_US,
+                    _LIMIT_US / p99,
+                    1.0,
+                    "µs at p99, beside the limit",
+                )
+            )
+    return rows
+
+
+def _durations(link: LinkAdaptation, radio: ModelRadio) -> np.ndarray:
+    """Each frame's decision, plus its update whenever that came."""
+    seconds, clock = np.zeros(_SLOTS), time.perf_counter
+    for slot in range(_SLOTS):
+        started = clock()
+        (method,) = link.decide(slot, 0.0, [0])
+        seconds[slot] += clock() - started
+        radio.submit(Grant(slot, np.inf, (Choice(0, method),)))
+        report = radio.next_report()
+        link.note_use(slot, report.used)
+        for result in report.results:
+            started = clock()
+            link.learn(result)
+            seconds[result.slot] += clock() - started
+    return seconds

@@ -1,0 +1,69 @@
+"""Whether `auto` holds θ_min, and at what goodput beside the best OLLA setting that holds it too.
+
+A scenario counts where the sturdiest method fails at most a tenth as often as θ_min allows.
+"""
+
+import logging
+
+from cogradio.lab.bench.result import Row
+from cogradio.lab.compare import SUITE, compare
+from cogradio.lab.entrants import holds_theta_min
+
+_FLOORS = (0.8, 0.9, 0.97, 0.99)
+_SEEDS, _SLOTS = range(2), 4000
+_STURDIEST = "link.method=beamforming-qpsk-1/8"
+
+log = logging.getLogger(__name__)
+
+
+def measure() -> list[Row]:
+    sturdiest = compare(SUITE, ["fixed"], _SEEDS, _SLOTS, [_STURDIEST])
+    rows = []
+    for floor in _FLOORS:
+        within_reach = [
+            path
+            for path, row in zip(SUITE, sturdiest, strict=True)
+            if 1 - row["psr"] <= (1 - floor) / 10
+        ]
+        results = compare(
+            within_reach, ["auto", "olla-tuned"], _SEEDS, _SLOTS, [f"link.theta_min={floor}"]
+        )
+        pairs = list(zip(results[::2], results[1::2], strict=True))
+        for ours, peer in pairs:
+            log.info(
+                f"θ_min {floor}, {ours['scenario']}: PSR {ours['psr']:.3f},"
+                f" {ours['windows_below']:.1%} of windows low,"
+                f" goodput {ours['goodput_bps'] / peer['goodput_bps']:.3f} of OLLA's"
+                + ("" if holds_theta_min(peer) else ", which does not hold it")
+            )
+        held = sum(holds_theta_min(ours) for ours, _ in pairs)
+        rows.append(
+            Row(
+                f"holds-{floor}",
+                held,
+                len(pairs),
+                held / len(pairs),
+                1.0,
+                "scenarios, of those within reach",
+            )
+        )
+        ratio, ours, peer = min(
+            (
+                (ours["goodput_bps"] / peer["goodput_bps"], ours, peer)
+                for ours, peer in pairs
+                if holds_theta_min(peer)
+            ),
+            key=lambda entry: entry[0],
+        )
+        unit = f"Mbit/s in its worst scenario, {ours['scenario']}"
+        rows.append(
+            Row(
+                f"goodput-{floor}",
+                ours["goodput_bps"] / 1e6,
+                peer["goodput_bps"] / 1e6,
+                ratio,
+                1.0,
+                unit,
+            )
+        )
+    return rows

@@ -1,0 +1,38 @@
+"""The `model` radio beside `loopback`, each as `cogradio run` runs it: speed, and agreement."""
+
+from cogradio.daemon.config import load_config
+from cogradio.daemon.session import run_session
+from cogradio.lab.bench.result import Row, side_by_side
+from cogradio.lab.compare import SUITE, compare
+
+_SLOTS = 2000
+
+
+def measure() -> list[Row]:
+    (walking,) = (path for path in SUITE if path.stem == "walking")
+
+    def speed(profile: str, slots: int) -> float:
+        return run_session(load_config(walking, [f"radio.profile={profile}"]), slots)[
+            "slots_per_second"
+        ]
+
+    ours, peer = side_by_side(
+        lambda: speed("model", 10 * _SLOTS), lambda: speed("loopback", _SLOTS), rounds=3
+    )
+    rows = compare(SUITE, ["auto"], [0], _SLOTS, sweeps=["radio.profile=model,loopback"])
+    efficiencies = [row["spectral_efficiency"] for row in rows]
+    closeness, model, loopback, scenario = min(
+        (min(pair) / max(pair), *pair, path.stem)
+        for *pair, path in zip(efficiencies[::2], efficiencies[1::2], SUITE, strict=True)
+    )
+    return [
+        Row("model-speed", ours, peer, ours / peer, 10.0, "slots a second"),
+        Row(
+            "model-agreement",
+            model,
+            loopback,
+            closeness,
+            0.95,
+            f"spectral efficiency in {scenario}, the farthest apart",
+        ),
+    ]
