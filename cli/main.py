@@ -8,7 +8,7 @@ import traceback
 
 import typer
 
-from cogradio.cli import bench, check, curves, demo, methods, radio, run
+from cogradio.cli import bench, check, compare, curves, demo, methods, radio, reproduce, run
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.policies import PolicyError
 
@@ -25,6 +25,8 @@ for command in (
     radio.radio,
     check.check,
     methods.methods,
+    compare.compare,
+    reproduce.reproduce,
     bench.bench,
     curves.curves,
 ):

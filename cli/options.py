@@ -18,7 +18,7 @@ Seed = Annotated[
     Option(min=0, max=2**63 - 1, metavar="N", help="The same seed gives the same simulated run."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Write JSON alone to standard output.")]
-Force = Annotated[bool, Option("--force", help="Overwrite an existing log or recording.")]
+Force = Annotated[bool, Option("--force", help="Overwrite files that exist.")]
 
 
 def print_json(value: object) -> None:

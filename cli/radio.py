@@ -19,7 +19,7 @@ def radio(
     plan = load_config(config, overrides or (), seed)
     if plan.setup.profile.driver == "model":
         raise InputError("'profile: model' has no flowgraph; 'cogradio run' runs it")
-    check_outputs(None, plan.setup.sink, force)
+    check_outputs(plan.setup.written_files, force)
     launch = plan_launch(plan)
     with contextlib.suppress(KeyboardInterrupt):
         run_radio(

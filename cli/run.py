@@ -1,8 +1,9 @@
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from cogradio.cli.options import AsJson, ConfigPath, Force, Overrides, Seed
 from cogradio.cli.summary import print_figures
@@ -22,19 +23,32 @@ def run(
     log: Annotated[
         Path | None, Option(metavar="FILE", help="Write a line of JSON for each frame.")
     ] = None,
+    require: Annotated[
+        list[str] | None, Option(metavar="TEST", help="Exit 1 unless it holds, as in 'psr>=0.9'.")
+    ] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Run the cognition cycle on a radio, until a limit or Ctrl-C."""
     from cogradio.cli.view import watch
     from cogradio.daemon.config import load_config
+    from cogradio.daemon.requirements import Requirement
     from cogradio.daemon.session import check_outputs, run_session
 
     if slots is not None and duration is not None:
         raise InputError("give --slots or --duration, not both")
     if duration is not None and not duration > 0:
         raise InputError(f"--duration must be above 0, not {duration:g}")
+    requirements = [Requirement.parse(text) for text in require or ()]
     plan = load_config(config, overrides or (), seed)
-    check_outputs(log, None if plan.config.radio.endpoint else plan.setup.sink, force)
+    if log and log.resolve() in (
+        path.resolve() for path in (config, plan.config.scenario.trace) if path
+    ):
+        raise InputError(f"--log {log} is one of this run's inputs")
+    check_outputs([log, *(() if plan.config.radio.endpoint else plan.setup.written_files)], force)
     watcher = watch(plan.config.link) if sys.stdout.isatty() and not as_json else None
-    print_figures(run_session(plan, slots, duration, log, watcher), as_json)
+    figures = run_session(plan, slots, duration, log, watcher)
+    print_figures(figures, as_json)
+    if missed := [text for each in requirements if (text := each.shortfall(figures))]:
+        logging.getLogger(__name__).error("; ".join(missed))
+        raise Exit(1)

@@ -5,7 +5,7 @@ import gc
 import logging
 import math
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from cogradio.daemon.run_log import RunLog
 from cogradio.daemon.score import Score
 from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import Capabilities, Observer
-from cogradio.flowgraphs.recording import recording_files
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 Watcher = Callable[[Capabilities], contextlib.AbstractContextManager[Observer]]
@@ -61,9 +60,9 @@ def run_session(
     return figures
 
 
-def check_outputs(log_path: Path | None, recording: Path | None, overwrite: bool) -> None:
+def check_outputs(paths: Iterable[Path | None], overwrite: bool) -> None:
     """Refuse, before anything starts, a file that cannot be written or must not be."""
-    for path in filter(None, (log_path, *(recording_files(recording) if recording else ()))):
+    for path in filter(None, paths):
         if path.is_dir() or not path.parent.is_dir():
             raise InputError(
                 f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "no such folder")

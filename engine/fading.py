@@ -32,9 +32,9 @@ class RayleighFading:
         angles = np.pi * (np.arange(_SCATTERERS) + rng.random(size)) / _SCATTERERS
         self._speeds = doppler_hz * np.cos(angles)
         self._phases = rng.random(size)
-        self._mixing = np.kron(
-            *(_correlating(antennas, correlation) for antennas in shape)
-        ).reshape(*shape, -1)
+        self._mixing = np.kron(*(correlating(antennas, correlation) for antennas in shape)).reshape(
+            *shape, -1
+        )
 
     def taps(self, time_s: float, amplitude: float = 1.0) -> np.ndarray:
         """The impulse response [receive antenna, transmit antenna, delay]."""
@@ -90,7 +90,8 @@ def delay_profile(spread: float) -> np.ndarray:
     return powers / powers.sum()
 
 
-def _correlating(antennas: int, correlation: float) -> np.ndarray:
+def correlating(antennas: int, correlation: float) -> np.ndarray:
+    """The square root of an array's correlation matrix."""
     distances = abs(np.subtract.outer(range(antennas), range(antennas)))
     values, vectors = np.linalg.eigh(correlation**distances)
     return vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T

@@ -57,6 +57,10 @@ class RadioSetup(Struct, frozen=True):
         )
 
     @property
+    def written_files(self) -> tuple[Path, ...]:
+        return recording_files(self.sink) if self.sink else ()
+
+    @property
     def _hears_more(self) -> bool:
         return self.source is not None and self.antennas[0] == 2
 

@@ -13,12 +13,12 @@ from cogradio.daemon.config import resolve_config
 from cogradio.daemon.cycle import Cycle
 from cogradio.daemon.score import Score
 from cogradio.flowgraphs.air.medium import FAR, NEAR, Medium
-from cogradio.flowgraphs.direct_radio import DirectRadio
 from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM
 from cogradio.flowgraphs.modem.formats import Format
 from cogradio.flowgraphs.modem.header import DataHeader
 from cogradio.flowgraphs.modem.receiver import Receiver
 from cogradio.flowgraphs.modem.transmitter import data_frame
+from cogradio.lab.trial import simulated_radio
 
 ROOT = Path(__file__).parents[1]
 COGRADIO = [sys.executable, str(Path(sys.executable).with_name("cogradio"))]
@@ -39,10 +39,10 @@ def plan(*overrides, seed=0):
 
 def simulate(slots, *overrides, seed=0, observers=(), radio=None):
     """The figures of a run in this process, by default through the waveform."""
-    config, setup = plan(*overrides, seed=seed)
-    radio = radio or DirectRadio(setup)
+    planned = plan(*overrides, seed=seed)
+    radio = radio or simulated_radio(planned)
     score = Score(radio.capabilities)
-    Cycle(config, radio, seed).run([score, *observers], slots)
+    Cycle(planned.config, radio, seed).run([score, *observers], slots)
     return score.figures()
 
 

@@ -72,7 +72,7 @@ class Auto(LinkPolicy):
             return  # an outage or a jammer, which says nothing about methods
 
         forecast, measured = self._forecasts[result.channel], result.measurements
-        mode = self._thresholds.modes[result.method]
+        mode = self._modes.index(self.methods[result.method].mode)
         snrs_db = [measured.credible_snr_for(name) for name in self._modes]
         if None not in snrs_db:
             spread_db = measured.eigen_spread_db
@@ -103,13 +103,10 @@ class Auto(LinkPolicy):
     def _assess(self, forecast: Forecast, slot: int) -> np.ndarray:
         stillness = 1 / (1 + (forecast.restlessness_db / _STILL_DB) ** 2)
         curiosity = _CURIOSITY_MOVING + (_CURIOSITY_STILL - _CURIOSITY_MOVING) * stillness
-        expected = self._expect(forecast, slot)
-        verdict = self._thresholds.assess(expected, curiosity)
         chance = forecast.jumps.chance_of_return(slot - forecast.newest)
-        if chance > _NEGLIGIBLE:
-            expected[:-1, 0] -= forecast.jumps.last_db
-            verdict += chance * (self._thresholds.assess(expected, curiosity) - verdict)
-        return verdict
+        return self._thresholds.assess(
+            self._expect(forecast, slot), -forecast.jumps.last_db, chance, curiosity
+        )
 
     def _judge_reach(self, best_psr: float) -> None:
         out_of_reach = best_psr < self.theta_min

@@ -50,6 +50,7 @@ class Forecast:
         features = series * _FEATURES_PER_SERIES
         self.newest = -1  # the slot of the newest measurement
         self.jumps = Jumps()
+        self._expected: dict[int, np.ndarray] = {}  # by horizon, until the next measurement
         self.restlessness_db = 0.3  # how far the channel strays from its recent mean
         self._past = _Past(
             np.zeros((_RING, series)), np.full(_RING, -1), np.zeros((_RING, features))
@@ -70,16 +71,22 @@ class Forecast:
         elif slot <= self.newest - _AVERAGES[-1]:
             return
         else:
-            expected = self._expect(slot)[:-1, 0].tolist()
-            errors = [value - mean for value, mean in zip(values, expected, strict=False)]
+            expected = self._expect(slot).tolist()
+            errors = [values[mode] - expected[mode][0] for mode in range(len(values) - 1)]
             if slot > self.newest:
                 self.jumps.record(slot - self.newest, errors)
             elif self.jumps.is_jump(errors):
                 return  # late news from before a jump
-        level_db = self.jumps.level_db
-        steady = np.array([*(value - level_db for value in values[:-1]), values[-1]], float)
-        strayed_db = _record(slot, self.newest, steady, self._past, self._predictors)
+        strayed_db = _record(
+            slot,
+            self.newest,
+            np.array(values, float),
+            self.jumps.level_db,
+            self._past,
+            self._predictors,
+        )
         self.newest = max(self.newest, slot)
+        self._expected.clear()
         self.restlessness_db += (min(strayed_db, 2.0) - self.restlessness_db) / 100
 
     def predict(self, slot: int) -> np.ndarray:
@@ -93,13 +100,11 @@ class Forecast:
         return _NEAREST_HORIZON[min(max(slot - self.newest, 1), 64)]
 
     def _expect(self, slot: int) -> np.ndarray:
-        return _predict(
-            self.newest % _RING,
-            self._horizon(slot),
-            self.jumps.level_db,
-            self._past,
-            self._predictors,
-        )
+        horizon = self._horizon(slot)
+        if horizon not in self._expected:
+            row, level_db = self.newest % _RING, self.jumps.level_db
+            self._expected[horizon] = _predict(row, horizon, level_db, self._past, self._predictors)
+        return self._expected[horizon]
 
 
 @kernel
@@ -200,9 +205,16 @@ def _describe(past: _Past, slot: int) -> float:
 
 @kernel
 def _record(
-    slot: int, newest: int, measured: np.ndarray, past: _Past, predictors: _Predictors
+    slot: int,
+    newest: int,
+    measured: np.ndarray,
+    level_db: float,
+    past: _Past,
+    predictors: _Predictors,
 ) -> float:
     values, measured_in, features = past
+    for mode in range(len(measured) - 1):
+        measured[mode] -= level_db
     for horizon in range(len(_HORIZONS)):
         origin = slot - _HORIZONS[horizon]
         if (
@@ -212,7 +224,9 @@ def _record(
         ):
             origin = newest  # a gap that falls between two horizons, or beyond the last
         in_use = horizon == 0 or slot - predictors.asked_at[horizon] < _IN_USE_FOR
-        if in_use and origin >= 0 and measured_in[origin % _RING] == origin:
+        # A long horizon's errors change little from slot to slot, so some of them will do.
+        is_due = origin == newest or (slot + horizon) % min(1 + horizon // 2, 3) == 0
+        if in_use and is_due and origin >= 0 and measured_in[origin % _RING] == origin:
             _train(horizon, features[origin % _RING], measured - values[origin % _RING], predictors)
 
     before = min(slot - 1, newest)

@@ -15,7 +15,7 @@ from cogradio.engine.vocabulary import Measurements, Method
 _UNKNOWN = 0  # the SNR context before any feedback, and during an outage
 _LOWEST_SNR_DB, _SNR_CONTEXTS = -12, 65  # one a decibel
 _SPREAD_STEP_DB, _SPREAD_CONTEXTS = 6, 4
-_AGEING_PERIOD = 128  # frames
+_AGEING_PERIOD = 256  # frames
 
 
 class Evidence(NamedTuple):

@@ -80,7 +80,7 @@ class LinkSettings(Struct, frozen=True):
     method: str | None = None
     options: Any = {}
     # The counts that the bandit policies and rota choose from.
-    half_life: Annotated[float, Meta(ge=10)] = 3000.0  # frames after which a trial counts half
+    half_life: Annotated[float, Meta(ge=100)] = 3000.0  # frames after which a trial counts half
     propagation: bool = True
     eigen_spread: bool = False
     priors: tuple[Prior, ...] = ()

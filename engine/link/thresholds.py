@@ -54,11 +54,11 @@ class _Methods(NamedTuple):
 class Thresholds:
     def __init__(self, methods: Sequence[Method], curves: Sequence[Curve], published: bool) -> None:
         self._design = design = design_offsets(methods, curves, published)
-        self.modes, orders = mode_numbers(methods), order_numbers(methods)
+        modes, orders = mode_numbers(methods), order_numbers(methods)
         self._methods = _Methods(
             np.array([curve.threshold_db for curve in curves], float),
             np.array([(_LOGISTIC_TO_NORMAL * curve.width_db) ** 2 for curve in curves]),
-            self.modes,
+            modes,
             orders,
             design.places,
             design.loads,
@@ -67,14 +67,19 @@ class Thresholds:
             design.means.copy(),
             np.diag(design.variances),
             np.tile(_CEILING_PRIOR, (orders.max() + 1, 1)),
-            np.tile(_BLUR_PRIOR, (self.modes.max() + 1, 1)),
+            np.tile(_BLUR_PRIOR, (modes.max() + 1, 1)),
             np.zeros(2),
         )
         self._outcomes, self._spread_db = 0, TYPICAL_SPREAD_DB
 
-    def assess(self, forecast: np.ndarray, curiosity: float) -> np.ndarray:
-        """Two rows, each method's PSR and its Gittins index, given a `Forecast`'s prediction."""
-        return _assess(forecast, curiosity, self.posterior, self._methods)
+    def assess(
+        self, forecast: np.ndarray, jump_db: float, jump_chance: float, curiosity: float
+    ) -> np.ndarray:
+        """Two rows, each method's PSR and its Gittins index, at a `Forecast`'s prediction.
+
+        With `jump_chance`, the SNR is `jump_db` away from that.
+        """
+        return _assess(forecast, jump_db, jump_chance, curiosity, self.posterior, self._methods)
 
     def record(
         self,
@@ -85,8 +90,8 @@ class Thresholds:
         spread_db: float,
         mishap: float,
     ) -> None:
-        """`variance` is the doubt about the frame's SNR, and `mishap` the chance of an outcome that has
-        nothing to do with the method."""
+        """`variance` is the doubt about the frame's SNR, and `mishap` the chance of a failure
+        that has nothing to do with the method."""
         _record(method, success, snr_db, variance, spread_db, mishap, self.posterior, self._methods)
         self._outcomes += 1
         if self._outcomes % _AGEING_PERIOD == 0:
@@ -119,7 +124,12 @@ def _weigh_terms(loads: np.ndarray, method: int, spread_db: float, weights: np.n
 
 @kernel
 def _assess(
-    forecast: np.ndarray, curiosity: float, posterior: Posterior, methods: _Methods
+    forecast: np.ndarray,
+    jump_db: float,
+    jump_chance: float,
+    curiosity: float,
+    posterior: Posterior,
+    methods: _Methods,
 ) -> np.ndarray:
     offsets, covariance, ceilings, blurs, _ = posterior
     threshold_db, width_variance, modes, orders, places, loads = methods
@@ -140,14 +150,19 @@ def _assess(
             + width_variance[method]
             + _expected(blurs, modes[method], _BLURS)
         )
-        z = margin / math.sqrt(total)
-        if z < -5:
+        z, jumped = margin / math.sqrt(total), (margin + jump_db) / math.sqrt(total)
+        clear = _normal_cdf(z)
+        if jump_chance > 1e-4:
+            clear += jump_chance * (_normal_cdf(jumped) - clear)
+        if clear == 0:
             continue
-        clear, ceiling = _normal_cdf(z), _expected(ceilings, orders[method], _CEILINGS)
+        ceiling = _expected(ceilings, orders[method], _CEILINGS)
         psr = ceiling * clear
         # Take the Beta posterior with this mean and with the variance that trials could remove.
         # Its index is near mean + deviation × √(s / 2), with s ∝ 1 / trials (Brezzi and Lai).
-        variance = ceiling**2 * doubt / total * math.exp(-z * z) / (2 * math.pi)
+        variance = (
+            ceiling**2 * doubt / total * math.exp(-z * z) / (2 * math.pi) if abs(z) < 4 else 0.0
+        )
         variance += clear**2 * max(
             _expected(ceilings, orders[method], _CEILINGS, 2) - ceiling**2, 0
         )

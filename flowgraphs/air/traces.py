@@ -1,4 +1,4 @@
-"""Measured channels: MIMO responses in .npz, and SNR over time in CSV."""
+"""Measured channels: MIMO responses in .npz, and SNR over time in CSV or a run log."""
 
 import csv
 import itertools
@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
+from msgspec import Struct
 
 from cogradio.engine.errors import InputError
 
@@ -37,9 +39,10 @@ def read_trace(path: Path, antennas: tuple[int, int]) -> Trace:
     try:
         if path.stat().st_size > MAX_TRACE_BYTES:
             raise InputError(f"is over {MAX_TRACE_BYTES // 2**30} GiB")
-        times, rows = (
-            _read_npz(path, antennas) if path.suffix.lower() == ".npz" else _read_csv(path)
-        )
+        if path.suffix.lower() == ".npz":
+            times, rows = _read_npz(path, antennas)
+        else:
+            times, rows = _read_run_log(path) if _is_run_log(path) else _read_csv(path)
     except OSError as error:
         raise InputError(f"scenario.trace: cannot read {path}: {error.strerror or error}") from None
     except InputError as error:
@@ -77,6 +80,35 @@ def _read_npz(path: Path, antennas: tuple[int, int]) -> tuple[np.ndarray, np.nda
     if (np.diff(times) < 0).any():
         raise InputError(f"goes back in time at t[{np.argmax(np.diff(times) < 0) + 1}]")
     return times, responses[:, :, :receive, :transmit]
+
+
+class _LoggedFrame(Struct):
+    time_s: float
+    snr_db: float | None = None
+
+
+def _is_run_log(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b'"cogradio-run-log"' in file.read(100)
+
+
+def _read_run_log(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """The SNR that its feedback reported. A last line that was cut short is left out."""
+    rows, decode = [], msgspec.json.Decoder(_LoggedFrame).decode
+    with path.open("rb") as file:
+        for number, line in enumerate(itertools.islice(file, 1, None), start=2):
+            try:
+                frame = decode(line)
+            except msgspec.DecodeError as error:
+                if line.strip() and line.endswith(b"\n"):
+                    raise InputError(f"line {number}: {error}") from None
+            else:
+                if frame.snr_db is not None and abs(frame.snr_db) < 100:
+                    rows.append((frame.time_s, frame.snr_db))
+    if not rows:
+        raise InputError("is a run log in which no frame has an SNR")
+    times, levels = np.array(sorted(rows)).T
+    return times, levels
 
 
 def _read_csv(path: Path) -> tuple[np.ndarray, np.ndarray]:

@@ -36,7 +36,7 @@ def response(taps: np.ndarray) -> np.ndarray:
 def detected_snrs(channel: np.ndarray, beam: int, noise: float, distortion: float) -> np.ndarray:
     """[mode, carrier of each stream] after detection. Modes with one stream list it twice."""
     rows, weights = gram(channel), beam_weights(beam)
-    floor = distortion * OCCUPIED / BINS
+    stbc_shares = np.empty(_CARRIERS)  # of the distortion: half on an orthogonal channel
     snrs = np.empty((_MODE_COUNT, 2 * _CARRIERS), np.float32)
     for count, n in enumerate(DATA_BINS):
         first, second, corner = rows[0, n].real, rows[1, n].real, rows[2, n]
@@ -44,15 +44,20 @@ def detected_snrs(channel: np.ndarray, beam: int, noise: float, distortion: floa
         steered = (
             first * share**2 + second * (1 - share**2) + 2 * share * (corner * weights[1, n]).real
         )
+        stbc_shares[count] = (first**2 + second**2 + 2 * overlap) / ((first + second) ** 2 + 1e-30)
         for stream, (own, other) in enumerate(((first, second), (second, first))):
             at = count + stream * _CARRIERS
             snrs[SISO, at] = first / noise
             snrs[BEAMFORMING, at] = max(steered, 0) / noise
             snrs[STBC, at] = (first + second) / (2 * noise)
             snrs[VBLAST, at] = mmse_snr(own, other, overlap, noise)
-    for mode in range(_MODE_COUNT):
+    for mode in range(_MODE_COUNT if distortion else 0):
+        # The decoder cannot see distortion, so it trusts strong carriers more than they deserve.
+        misjudged = np.mean(snrs[mode] ** 2) / np.mean(snrs[mode]) ** 2
+        floor = distortion * OCCUPIED / BINS * misjudged
         for at in range(2 * _CARRIERS):
-            snrs[mode, at] /= np.float32(1) + snrs[mode, at] * np.float32(floor)
+            share = stbc_shares[at % _CARRIERS] if mode == STBC else 1.0
+            snrs[mode, at] /= 1 + snrs[mode, at] * floor * share
     return snrs
 
 

@@ -1,5 +1,7 @@
 """The `model` radio beside `loopback`, each as `cogradio run` runs it: speed, and agreement."""
 
+import numpy as np
+
 from cogradio.daemon.config import load_config
 from cogradio.daemon.session import run_session
 from cogradio.lab.bench.result import Row, side_by_side
@@ -21,17 +23,17 @@ def measure() -> list[Row]:
     )
     rows = compare(SUITE, ["auto"], [0], _SLOTS, sweeps=["radio.profile=model,loopback"])
     efficiencies = [row["spectral_efficiency"] for row in rows]
-    closeness, model, loopback, scenario = min(
-        (min(pair) / max(pair), *pair, path.stem)
-        for *pair, path in zip(efficiencies[::2], efficiencies[1::2], SUITE, strict=True)
-    )
+    pairs = np.reshape(efficiencies, (-1, 2))
+    closeness = pairs.min(axis=1) / pairs.max(axis=1)
+    worst = int(closeness.argmin())
+    (model, loopback), scenario = pairs[worst], SUITE[worst].stem
     return [
         Row("model-speed", ours, peer, ours / peer, 10.0, "slots a second"),
         Row(
             "model-agreement",
             model,
             loopback,
-            closeness,
+            closeness[worst],
             0.95,
             f"spectral efficiency in {scenario}, the farthest apart",
         ),

@@ -1,0 +1,59 @@
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from cogradio.cli.options import AsJson, Force, Overrides, print_json
+from cogradio.engine.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def compare(
+    configs: Annotated[
+        list[Path] | None, Argument(metavar="CONFIG…", help="The shipped suite if left out.")
+    ] = None,
+    policies: Annotated[
+        str, Option(metavar="A,B", help="Names, olla-tuned, or FILE.py:Class.")
+    ] = "auto,olla-tuned",
+    seeds: Annotated[int, Option(min=1, metavar="N")] = 5,
+    slots: Annotated[int, Option(min=1, metavar="N")] = 2000,
+    sweep: Annotated[list[str] | None, Option(metavar="KEY=A,B", help="Vary a config key.")] = None,
+    overrides: Overrides = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Also write the table here.")] = None,
+    plot: Annotated[list[Path] | None, Option(metavar="FILE", help="A .pdf, .svg or .png.")] = None,
+    dask: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+    ] = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run policies on identical simulated channels; figures are means with 95% intervals."""
+    from cogradio.daemon.session import check_outputs
+    from cogradio.lab import plots, tables
+    from cogradio.lab.compare import SUITE
+    from cogradio.lab.compare import compare as run_comparison
+
+    names = list(dict.fromkeys(name.strip() for name in policies.split(",") if name.strip()))
+    if not names:
+        raise InputError("--policies names none")
+    for path in plot or ():
+        plots.check_plot_path(path)
+    check_outputs([csv, *(plot or ())], force)
+    rows = run_comparison(
+        configs or SUITE, names, range(seeds), slots, overrides or (), sweep or (), dask
+    )
+    if as_json:
+        print_json(rows)
+    else:
+        print(tables.comparison_text(rows))
+    if csv:
+        tables.write_csv(rows, csv)
+    failures = dict.fromkeys(row["error"] for row in rows if "error" in row)
+    for path in (plot or ()) if any("error" not in row for row in rows) else ():
+        plots.plot_comparison(rows, path)
+    for failure in failures:
+        log.error(failure)
+    if failures:
+        raise Exit(1)

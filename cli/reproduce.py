@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cogradio.cli.options import AsJson, print_json
+from cogradio.engine.errors import InputError, nearest
+
+
+def reproduce(
+    name: Annotated[
+        str | None, Argument(help="gittins, window, returns, snr, trials or rota; all if left out.")
+    ] = None,
+    antennas: Annotated[int, Option(min=2, max=4, metavar="N", help="At each end.")] = 2,
+    seeds: Annotated[int, Option(min=1, metavar="N", help="Channels at each SNR.")] = 4,
+    plots: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Draw the curves here, as PDF and SVG.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rerun Volos's tables and figures, with his numbers beside ours."""
+    from cogradio.lab.plots import plot_curves
+    from cogradio.lab.reproduce.experiments import Experiments
+    from cogradio.lab.tables import aligned
+
+    experiments = Experiments(antennas, seeds).by_name
+    if name is not None and name.lower() not in experiments:
+        raise InputError(f"there is no experiment {name!r}{nearest(name, experiments)}")
+    if plots is not None:
+        plots.mkdir(parents=True, exist_ok=True)
+    tables = []
+    for each in experiments if name is None else [name.lower()]:
+        for table in experiments[each]():
+            tables.append(table._asdict())
+            if plots is not None and table.y_label:
+                for suffix in ("pdf", "svg"):
+                    plot_curves(table, plots / f"{table.name}.{suffix}")
+            if not as_json:
+                cells = [[_cell(value) for value in row.values()] for row in table.rows]
+                heading = f"{table.title}: {table.y_label}" if table.y_label else table.title
+                print(heading, aligned([list(table.rows[0]), *cells]), "", sep="\n", flush=True)
+    if as_json:
+        print_json(tables)
+
+
+def _cell(value: float | str | None) -> str:
+    return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,93 @@
+"""Checks that any policy should pass, for a plug-in's own tests. Each raises what goes wrong.
+
+from cogradio.lab.policy_kit import check_link_policy
+
+def test_mine():
+    check_link_policy("mine.py:Mine")
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from cogradio.daemon.config import resolve_config
+from cogradio.daemon.cycle import Cycle
+from cogradio.daemon.score import Score
+from cogradio.engine.policies import PolicyError
+from cogradio.engine.vocabulary import Measurements, Report
+from cogradio.flowgraphs.model.radio import ModelRadio
+from cogradio.flowgraphs.settings import RadioSetup
+
+_SLOTS = 1500
+_CHANNELS = (
+    "spectrum.channels=[905M, 910M, 915M]",
+    "scenario.primaries=[{}, {p01: 0.8, p11: 0.2}, {p01: 0, p11: 0}]",
+)
+_LINK_HARDSHIPS = (
+    ("radio.antennas=1x1", "link.theta_min=0"),
+    ("scenario.snr_db=-30",),
+    ("scenario.snr_db=80", "link.theta_min=0.999"),
+    ("scenario.feedback_delay=3", "scenario.feedback_jitter=9", "daemon.grants_in_flight=4"),
+    ("scenario.feedback_loss=0.6", "scenario.absurd_snr=0.3"),
+    (*_CHANNELS, "spectrum.channels_per_slot=2"),
+)
+
+
+class _TerseRadio(ModelRadio):
+    """Publishes no curves, and measures nothing."""
+
+    def __init__(self, setup: RadioSetup) -> None:
+        super().__init__(setup)
+        methods = tuple(structs.replace(method, curve=None) for method in self.capabilities.methods)
+        self.capabilities = structs.replace(self.capabilities, methods=methods)
+
+    def next_report(self) -> Report:
+        report = super().next_report()
+        results = tuple(
+            structs.replace(result, measurements=Measurements()) for result in report.results
+        )
+        return structs.replace(report, results=results)
+
+
+def check_link_policy(policy: str, **options: object) -> None:
+    """It must survive hard links and terse radios, follow its seed, and find a method that
+    suits."""
+    chosen = _choose("link", policy, options)
+    for hardship in _LINK_HARDSHIPS:
+        _run(*chosen, *hardship)
+    _run(*chosen, radio=_TerseRadio)
+    steady = (*chosen, "scenario.fading=awgn", "scenario.snr_db=15")
+    fraction = _repeatable(policy, *steady)["fraction_of_oracle"]
+    if fraction < 0.5:
+        raise PolicyError(
+            f"{policy} returned only {fraction:.2f} of the oracle's on a steady channel"
+        )
+
+
+def check_spectrum_policy(policy: str, **options: object) -> None:
+    """It must cope with one channel and with many, and follow its seed."""
+    chosen = _choose("spectrum", policy, options)
+    _run(*chosen)
+    _run(*chosen, *_CHANNELS, "spectrum.channels_per_slot=3", "daemon.grants_in_flight=4")
+    _repeatable(policy, *chosen, *_CHANNELS)
+
+
+def _choose(section: str, policy: str, options: dict[str, object]) -> tuple[str, str]:
+    return f"{section}.policy={json.dumps(policy)}", f"{section}.options={json.dumps(options)}"
+
+
+def _repeatable(policy: str, *overrides: str) -> dict[str, Any]:
+    first, second = (_run(*overrides) | {"slots_per_second": None} for _ in range(2))
+    if first != second:
+        raise PolicyError(f"{policy} gave two results for one seed; draw from self.rng alone")
+    return first
+
+
+def _run(*overrides: str, radio: type[ModelRadio] = ModelRadio) -> dict[str, Any]:
+    config, setup = resolve_config({}, Path(), ("radio.profile=model", *overrides))
+    model = radio(setup)
+    score = Score(model.capabilities)
+    Cycle(config, model, seed=0).run([score], _SLOTS)
+    return score.figures()

@@ -1,0 +1,176 @@
+"""The experiments, each with Volos's figure beside ours where he prints one."""
+
+import itertools
+from collections.abc import Callable, Iterable
+
+import joblib
+import numpy as np
+
+from cogradio.engine.link.gittins_index import gittins_index
+from cogradio.engine.link.rota import min_training_window
+from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings, RotaOptions
+from cogradio.lab.reproduce import published
+from cogradio.lab.reproduce.table import Table
+from cogradio.lab.reproduce.volos_model import Trials, run_trials
+
+_SNRS_DB = range(0, 51, 5)
+_TRIALS = 500
+_PLOTTED = (("gittins-nrp", 0.7), ("gittins", 0.7), ("epsilon-greedy", 0.1))
+
+
+class Experiments:
+    def __init__(self, antennas: int, seeds: int) -> None:
+        self._antennas, self._seeds = antennas, seeds
+        self.by_name: dict[str, Callable[[], list[Table]]] = {
+            "gittins": self.gittins,
+            "window": self.window,
+            "returns": self.returns,
+            "snr": self.snr,
+            "trials": self.trials,
+            "rota": self.rota,
+        }
+
+    def gittins(self) -> list[Table]:
+        cells = published.GITTINS_INDICES.items()
+        return [Table("gittins", "Bernoulli Gittins indices at γ = 0.7", [
+            {"alpha": alpha, "beta": beta, "ours": gittins_index(alpha, beta, 0.7), "published": index}
+            for (alpha, beta), index in cells
+        ])]  # fmt: skip
+
+    def window(self) -> list[Table]:
+        cells = published.WINDOW_LENGTHS.items()
+        return [Table("window", "RoTA's shortest training window", [
+            {"theta_min": floor, "theta_offset": offset, "ours": min_training_window(floor, offset), "published": length}
+            for (floor, offset), length in cells
+        ])]  # fmt: skip
+
+    def returns(self) -> list[Table]:
+        table = Table("returns", "Total return over optimal, averaged over 0 to 50 dB", [])
+        settings = dict.fromkeys(key[:2] for key in published.RETURNS)
+        for (policy, parameter), correlation in itertools.product(settings, (0.1, 0.5)):
+            runs = self._run(_bandit(policy, parameter), _SNRS_DB, correlation)
+            figures = published.RETURNS.get((policy, parameter, correlation), (None, None))
+            for trials, figure in zip((50, _TRIALS), figures, strict=True):
+                ours = float(np.mean([run.returns[:trials].mean() / run.optimal for run in runs]))
+                table.rows.append(
+                    {
+                        "policy": policy,
+                        "parameter": parameter,
+                        "correlation": correlation,
+                        "trials": trials,
+                        "ours": ours,
+                        "published": figure,
+                    }
+                )
+        return [table]
+
+    def snr(self) -> list[Table]:
+        tables = {
+            n: Table(
+                f"snr-{n}", f"Total return after {n} trials", [], "total return (bits per symbol)"
+            )
+            for n in (50, _TRIALS)
+        }
+        for snr_db in _SNRS_DB:
+            runs = {
+                policy: self._run(_bandit(policy, parameter), [snr_db])
+                for policy, parameter in _PLOTTED
+            }
+            optimal = float(np.mean([run.optimal for run in runs["gittins"]]))
+            for n, table in tables.items():
+                totals = {
+                    policy: float(np.mean([run.returns[:n].sum() for run in each]))
+                    for policy, each in runs.items()
+                }
+                table.rows.append({"SNR (dB)": snr_db, "optimal": n * optimal, **totals})
+        return list(tables.values())
+
+    def trials(self) -> list[Table]:
+        tables = []
+        for snr_db in (5, 25):
+            runs = {
+                policy: self._run(_bandit(policy, parameter), [snr_db], repeats=5)
+                for policy, parameter in _PLOTTED
+            }
+            curves = {
+                policy: np.mean([run.returns / run.optimal for run in each], axis=0)
+                for policy, each in runs.items()
+            }
+            totals = {
+                policy: curve.cumsum() / np.arange(1, _TRIALS + 1)
+                for policy, curve in curves.items()
+            }
+            tables.append(
+                _over_trials(
+                    f"total-{snr_db}dB", f"Total return at {snr_db} dB", "share of optimal", totals
+                )
+            )
+            tables.append(
+                _over_trials(
+                    f"instant-{snr_db}dB",
+                    f"Return of each trial at {snr_db} dB",
+                    "share of optimal",
+                    curves,
+                )
+            )
+        return tables
+
+    def rota(self) -> list[Table]:
+        options = RotaOptions(c_min=0.1875)
+        runs = {
+            "rota with propagation": self._run(
+                LinkSettings("rota", options=options), [15], repeats=5
+            ),
+            "rota without": self._run(
+                LinkSettings("rota", options=options, propagation=False), [15], repeats=5
+            ),
+            "epsilon-greedy": self._run(_bandit("epsilon-greedy", 0.1), [15], repeats=5),
+        }
+        psr = {
+            name: np.mean([run.returns > 0 for run in each], axis=0) for name, each in runs.items()
+        }
+        returns = {
+            name: np.mean([run.returns for run in each], axis=0) for name, each in runs.items()
+        }
+        return [
+            _over_trials(
+                "rota-psr", "Training at 15 dB with θ_min = 0.9", "packet success rate", psr
+            ),
+            _over_trials(
+                "rota-return",
+                "Training at 15 dB with θ_min = 0.9",
+                "return (bits per symbol)",
+                returns,
+            ),
+        ]
+
+    def _run(
+        self,
+        settings: LinkSettings,
+        snrs_db: Iterable[float],
+        correlation: float = 0.1,
+        repeats: int = 1,
+    ) -> list[Trials]:
+        return joblib.Parallel(n_jobs=-1)(
+            joblib.delayed(run_trials)(settings, self._antennas, snr_db, correlation, _TRIALS, seed)
+            for snr_db in snrs_db
+            for seed in range(repeats * self._seeds)
+        )
+
+
+def _bandit(policy: str, parameter: float) -> LinkSettings:
+    """Each method is learned alone, as Volos does before he brings in propagation."""
+    options: Callable[[float], object] = LINK_POLICIES[policy].options
+    return LinkSettings(
+        policy, theta_min=0, options=options(parameter), propagation=False, half_life=1e9
+    )
+
+
+def _over_trials(
+    name: str, title: str, y_label: str, curves: dict[str, np.ndarray], step: int = 20
+) -> Table:
+    """Each row is the mean of `step` trials."""
+    return Table(name, title, [
+        {"trial": end, **{label: float(curve[end - step : end].mean()) for label, curve in curves.items()}}
+        for end in range(step, _TRIALS + 1, step)
+    ], y_label)  # fmt: skip

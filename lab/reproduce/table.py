@@ -1,0 +1,10 @@
+"""What an experiment gives."""
+
+from typing import NamedTuple
+
+
+class Table(NamedTuple):
+    name: str
+    title: str
+    rows: list[dict[str, float | str | None]]
+    y_label: str | None = None  # if set, the other columns are curves over the first

@@ -1,0 +1,98 @@
+"""A comparison's rows as text: for a terminal, and for a spreadsheet."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+from cogradio.lab.entrants import Row, holds_theta_min
+
+_FIGURES = (
+    "fraction_of_oracle",
+    "spectral_efficiency",
+    "goodput_bps",
+    "psr",
+    "windows_below",
+    "collision_rate",
+    "idle_slots_used",
+    "idle_per_sensed",
+)
+
+
+def case_label(row: Row) -> str:
+    return " ".join(
+        [
+            row["scenario"],
+            *(f"{key.rpartition('.')[2]}={value}" for key, value in row["sweep"].items()),
+        ]
+    )
+
+
+def aligned(lines: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def comparison_text(rows: list[Row]) -> str:
+    columns = {
+        "fraction_of_oracle": "of oracle",
+        "spectral_efficiency": "bits per use",
+        "psr": "PSR",
+    }
+    if any("idle_slots_used" in row for row in rows):
+        columns["idle_slots_used"] = "idle slots used"
+    lines = [["scenario", "policy", *columns.values(), "θ_min"]]
+    for row in rows:
+        verdict = (
+            "FAILED"
+            if "error" in row
+            else f"{row['theta_min']:g} {'held' if holds_theta_min(row) else 'missed'}"
+        )
+        lines.append(
+            [
+                case_label(row),
+                row["policy"],
+                *(_with_interval(row, key) for key in columns),
+                verdict,
+            ]
+        )
+    return aligned(lines)
+
+
+def write_csv(rows: list[Row], path: Path) -> None:
+    figures = [key for key in _FIGURES if any(key in row for row in rows)]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(
+            map(
+                _inert,
+                [
+                    "scenario",
+                    *rows[0]["sweep"],
+                    "policy",
+                    "options",
+                    "theta_min",
+                    "seeds",
+                    *(key + end for key in figures for end in ("", "_ci95")),
+                ],
+            )
+        )
+        for row in rows:
+            options = " ".join(f"{key}={value}" for key, value in row["options"].items())
+            labels = map(_inert, [row["scenario"], *row["sweep"].values(), row["policy"], options])
+            values = (each.get(key) for key in figures for each in (row, row.get("ci95", {})))
+            writer.writerow([*labels, row["theta_min"], row.get("seeds"), *values])
+
+
+def _with_interval(row: Row, key: str) -> str:
+    if row.get(key) is None:
+        return "-"
+    return f"{row[key]:.3f}" + (f" ± {row['ci95'][key]:.3f}" if key in row["ci95"] else "")
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet must not take a name for a formula."""
+    is_formula = (
+        text.lstrip().startswith(("=", "+", "-", "@"))
+        and not text[1:].replace(".", "", 1).isdigit()
+    )
+    return f"'{text}" if is_formula or text.startswith(("=", "@")) else text
