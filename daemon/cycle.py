@@ -1,8 +1,7 @@
 """The cognition cycle: observe, learn, decide. It has no socket, and no clock but the reports'."""
 
-import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -16,11 +15,16 @@ from cogradio.engine.vocabulary import Choice, Grant, Observer, Radio, Report
 _GRANT_LIFE_S = 0.25  # beyond the slots that are queued ahead of it
 _REALTIME_GRANTS = 2  # one on the air, and the next waiting
 
-log = logging.getLogger(__name__)
-
 
 class Cycle:
-    def __init__(self, config: Config, radio: Radio, seed: int) -> None:
+    def __init__(
+        self,
+        config: Config,
+        radio: Radio,
+        seed: int,
+        notify: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._notify = notify
         capabilities = radio.capabilities
         wanted = config.spectrum.channels if config.spectrum else (config.radio.frequency,)
         if wanted != capabilities.channels_hz:
@@ -82,7 +86,7 @@ class Cycle:
         for result in report.results:
             self.link.learn(result)
         while self.link.policy.notices:
-            log.warning(f"at {report.time_s:.2f} s: {self.link.policy.notices.pop(0)}")
+            self._notify(f"at {report.time_s:.2f} s: {self.link.policy.notices.pop(0)}")
 
     def _grant_more(self, slots: float, end_s: float) -> None:
         # Until a slot's length is known, no expiry can be set for a grant that waits behind it.

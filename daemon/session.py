@@ -36,7 +36,7 @@ def run_session(
         radio = stack.enter_context(open_radio(plan, meanwhile=lambda: _load_engine(plan)))
         from cogradio.daemon.cycle import Cycle
 
-        cycle = Cycle(config, radio, seed)
+        cycle = Cycle(config, radio, seed, notify=log.warning)
         observers: list[Observer] = []
         if log_path is not None:
             run_log = RunLog(

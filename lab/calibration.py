@@ -19,7 +19,7 @@ from cogradio.flowgraphs.modem.receiver import DataFrame, Receiver
 from cogradio.flowgraphs.modem.transmitter import data_frame
 
 _NOISE_POWER = TX_RMS**2 * BINS / OCCUPIED  # makes |H|² the SNR
-_DELAY_SPREADS = (None, 0.25, 0.5, 1.0, 2.0)  # samples; None is AWGN
+_DELAY_SPREADS = (None, 0.25, 0.5, 1.0)  # samples, well within the cyclic prefix; None is AWGN
 _TYPICAL_SPREAD = 0.5
 _CLOCK_OFFSET, _CARRIER_OFFSET = 5e-6, 0.005
 _STAIR_DB = 0.5

@@ -1,6 +1,5 @@
 """One simulated run in this process, for sweeps."""
 
-import logging
 import traceback
 from typing import Any
 
@@ -43,7 +42,6 @@ def simulated_radio(plan: Plan) -> Radio:
 
 def run_trial(plan: Plan, slots: int) -> dict[str, Any]:
     """`run`'s figures and `windows_below`; or `error`, if the policy failed."""
-    logging.getLogger("cogradio.daemon.cycle").setLevel(logging.ERROR)  # a sweep has no operator
     radio, passes = simulated_radio(plan), Passes()
     try:
         cycle = Cycle(plan.config, radio, plan.setup.seed)

@@ -37,12 +37,12 @@ def plan(*overrides, seed=0):
     return resolve_config({"radio": {"profile": "loopback"}}, Path(), overrides, seed)
 
 
-def simulate(slots, *overrides, seed=0, observers=(), radio=None):
+def simulate(slots, *overrides, seed=0, observers=(), radio=None, notify=print):
     """The figures of a run in this process, by default through the waveform."""
     planned = plan(*overrides, seed=seed)
     radio = radio or simulated_radio(planned)
     score = Score(radio.capabilities)
-    Cycle(planned.config, radio, seed).run([score, *observers], slots)
+    Cycle(planned.config, radio, seed, notify).run([score, *observers], slots)
     return score.figures()
 
 

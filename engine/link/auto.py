@@ -10,6 +10,8 @@ from cogradio.engine.link.curves import curves_of, shannon_curves
 from cogradio.engine.link.forecast import UNKNOWN_DB, Forecast
 from cogradio.engine.link.guard import Guard
 from cogradio.engine.link.policy import LinkPolicy, Situation
+from cogradio.engine.link.probing import Probing
+from cogradio.engine.link.reach import Reach
 from cogradio.engine.link.thresholds import TYPICAL_SPREAD_DB, Thresholds
 from cogradio.engine.vocabulary import FrameResult
 
@@ -25,7 +27,7 @@ _BLIND_AFTER, _BLIND_VARIANCE, _BLIND_DRIFT = (
     0.02,
 )  # outcomes with no SNR; dB²; dB² a frame
 _NEGLIGIBLE = 0.002
-_VERDICT_FRAMES = 50
+_REFUTED_VARIANCE = 4.0  # dB²
 
 
 class Auto(LinkPolicy):
@@ -49,24 +51,35 @@ class Auto(LinkPolicy):
             [(UNKNOWN_DB, 0.0)] * len(modes) + [(TYPICAL_SPREAD_DB, 0.0)]
         )
         self._unmeasured: float = 0  # outcomes before the first SNR; minus infinity after it
-        self._out_of_reach, self._contrary_frames = False, 0
+        self._reach, self._probing = Reach(), Probing(self.methods)
         self.psr = np.zeros(len(curves))  # of each method, as predicted at the last choice
 
     def choose(self, situation: Situation) -> int:
-        verdict = self._assess(self._forecasts[situation.channel], situation.slot)
-        self.psr = verdict[0]
-        price = self._guard.price(len(situation.unsettled))
-        method, best_psr = _pick(verdict, self.rates, price, self._guard.can_explore())
+        forecast, slot = self._forecasts[situation.channel], situation.slot
+        stillness = 1 / (1 + (forecast.restlessness_db / _STILL_DB) ** 2)
+        curiosity = _CURIOSITY_MOVING + (_CURIOSITY_STILL - _CURIOSITY_MOVING) * stillness
+        undoing = -forecast.jumps.last_db, forecast.jumps.chance_of_return(slot - forecast.newest)
+        verdict = self._thresholds.assess(self._expect(forecast, slot), *undoing, curiosity)
+        self.psr, explore = verdict[0], self._guard.can_explore()
+        method, best_psr = _pick(
+            verdict, self.rates, self._guard.price(len(situation.unsettled)), explore
+        )
         if self._timeouts[situation.channel] >= _OUTAGE_TIMEOUTS or best_psr < _NEGLIGIBLE:
             method, best_psr = self._sturdiest, 0.0
-        elif self._out_of_reach and best_psr < self.theta_min:
+        elif self._reach.is_lost and best_psr < self.theta_min:
             method = int(self.psr.argmax())
-        self._judge_reach(best_psr)
+        elif explore:
+            method = self._probing.consider(slot, method, stillness)
+        if self._reach.changes(can_hold=best_psr >= self.theta_min):
+            self._announce_reach()
         return method
 
     def learn(self, result: FrameResult) -> None:
         success, timed_out = result.outcome == "ack", result.outcome == "timeout"
-        self._guard.record(success)
+        if success or not self._reach.is_lost:
+            self._guard.record(success)
+        if self._probing.refutes_the_model(result.slot, success):
+            self._thresholds.doubt_the_snr(_REFUTED_VARIANCE)
         self._timeouts[result.channel] = self._timeouts[result.channel] + 1 if timed_out else 0
         if self._timeouts[result.channel] > 1:
             return  # an outage or a jammer, which says nothing about methods
@@ -100,27 +113,13 @@ class Auto(LinkPolicy):
     def _expect(self, forecast: Forecast, slot: int) -> np.ndarray:
         return self._blind_forecast if self._unmeasured >= _BLIND_AFTER else forecast.predict(slot)
 
-    def _assess(self, forecast: Forecast, slot: int) -> np.ndarray:
-        stillness = 1 / (1 + (forecast.restlessness_db / _STILL_DB) ** 2)
-        curiosity = _CURIOSITY_MOVING + (_CURIOSITY_STILL - _CURIOSITY_MOVING) * stillness
-        chance = forecast.jumps.chance_of_return(slot - forecast.newest)
-        return self._thresholds.assess(
-            self._expect(forecast, slot), -forecast.jumps.last_db, chance, curiosity
-        )
-
-    def _judge_reach(self, best_psr: float) -> None:
-        out_of_reach = best_psr < self.theta_min
-        self._contrary_frames = max(
-            self._contrary_frames + (1 if out_of_reach != self._out_of_reach else -1), 0
-        )
-        if self._contrary_frames >= _VERDICT_FRAMES:
-            self._out_of_reach, self._contrary_frames = out_of_reach, 0
-            floor = f"θ_min = {self.theta_min:g}"
-            self.notices.append(
-                f"no method can hold {floor}; using the sturdiest"
-                if out_of_reach
-                else f"{floor} is within reach again"
-            )
+    def _announce_reach(self) -> None:
+        floor = f"θ_min = {self.theta_min:g}"
+        if self._reach.is_lost:
+            self._guard = Guard(self.theta_min)  # no choice would have avoided these failures
+            self.notices.append(f"no method can hold {floor}; using the sturdiest")
+        else:
+            self.notices.append(f"{floor} is within reach again")
 
 
 @kernel

@@ -4,9 +4,11 @@ import math
 from collections import deque
 
 _WINDOW = 200  # frames
-_WINDOW_SLACK = 0.03  # how far under θ_min one window may fall before safety comes first
-_AIM = 0.97  # of the failures that θ_min allows
+_WINDOW_SLACK = 0.035  # how far under θ_min one window may fall before safety comes first
+_AIM = 0.98  # of the failures that θ_min allows
+_STEP, _FIRST_PRICE = 0.04, 0.03  # both grow as θ_min nears 1
 _LEAST_PRICE, _MOST_PRICE = 0.02, 3000.0
+_IN_FLIGHT_RISK = 0.3
 
 
 class Guard:
@@ -14,13 +16,13 @@ class Guard:
 
     The choice that maximises return − price × P(failure) spends failures where they buy most, and
     the price rises or falls until they come at the rate allowed. RoTA's rule stands beside it: no
-    exploring unless the window would still hold θ_min were the frame to fail.
+    exploring unless the window would still hold θ_min were the frame to fail, or has no failure.
     """
 
     def __init__(self, theta_min: float) -> None:
         self._theta_min, self._allowed = theta_min, 1 - theta_min
-        self._step = min(0.06 / math.sqrt(self._allowed), 0.7)
-        self._price = 0.1 / self._allowed if theta_min else 0.0
+        self._step = min(_STEP / math.sqrt(self._allowed), 0.7)
+        self._price = _FIRST_PRICE / self._allowed if theta_min else 0.0
         self._window: deque[bool] = deque(maxlen=max(_WINDOW, round(4 / self._allowed)))
         self._failures = 0
 
@@ -33,22 +35,13 @@ class Guard:
             price = self._price * math.exp(self._step * ((not success) - _AIM * self._allowed))
             self._price = min(max(price, _LEAST_PRICE), _MOST_PRICE)
 
-    @property
-    def psr(self) -> float:
-        return 1 - self._failures / max(len(self._window), 1)
-
     def price(self, unsettled: int) -> float:
-        frames = len(self._window)
-        excess = (
-            self._failures
-            + unsettled * self._allowed
-            - (self._allowed + _WINDOW_SLACK) * max(frames, _WINDOW / 2)
-        )
-        return (
-            max(self._price, min(2.0 ** min(excess + 3, 20), _MOST_PRICE))
-            if excess > -3 and self._theta_min
-            else self._price
-        )
+        """Frames whose fate is unknown tend to fail together, so they weigh on the window."""
+        limit = (self._allowed + _WINDOW_SLACK) * max(len(self._window), _WINDOW / 2)
+        spare = limit - self._failures - min(_IN_FLIGHT_RISK * unsettled, limit / 4)
+        if spare >= 3 or not self._theta_min:
+            return self._price
+        return max(self._price, min(2.0 ** min(3 - spare, 20), _MOST_PRICE))
 
     def can_explore(self) -> bool:
-        return self._failures + 1 <= self._allowed * (len(self._window) + 1)
+        return self._failures + 1 <= self._allowed * (len(self._window) + 1) or not self._failures

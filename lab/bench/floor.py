@@ -5,6 +5,8 @@ A scenario counts where the sturdiest method fails at most a tenth as often as Î
 
 import logging
 
+import numpy as np
+
 from cogradio.lab.bench.result import Row
 from cogradio.lab.compare import SUITE, compare
 from cogradio.lab.entrants import holds_theta_min
@@ -47,23 +49,15 @@ def measure() -> list[Row]:
                 "scenarios, of those within reach",
             )
         )
-        ratio, ours, peer = min(
-            (
-                (ours["goodput_bps"] / peer["goodput_bps"], ours, peer)
-                for ours, peer in pairs
-                if holds_theta_min(peer)
-            ),
-            key=lambda entry: entry[0],
-        )
-        unit = f"Mbit/s in its worst scenario, {ours['scenario']}"
-        rows.append(
-            Row(
-                f"goodput-{floor}",
-                ours["goodput_bps"] / 1e6,
-                peer["goodput_bps"] / 1e6,
-                ratio,
-                1.0,
-                unit,
-            )
-        )
+        goodputs = {
+            ours["scenario"]: (ours["goodput_bps"] / 1e6, peer["goodput_bps"] / 1e6)
+            for ours, peer in pairs
+            if holds_theta_min(peer)
+        }
+        worst = min(goodputs, key=lambda name: goodputs[name][0] / goodputs[name][1])
+        for name, (mine, theirs), where in (
+            ("goodput", np.mean(list(goodputs.values()), axis=0), "on average"),
+            ("worst-goodput", goodputs[worst], f"in {worst}"),
+        ):
+            rows.append(Row(f"{name}-{floor}", mine, theirs, mine / theirs, 1.0, f"Mbit/s {where}"))
     return rows

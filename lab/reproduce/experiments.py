@@ -32,17 +32,39 @@ class Experiments:
 
     def gittins(self) -> list[Table]:
         cells = published.GITTINS_INDICES.items()
-        return [Table("gittins", "Bernoulli Gittins indices at γ = 0.7", [
-            {"alpha": alpha, "beta": beta, "ours": gittins_index(alpha, beta, 0.7), "published": index}
-            for (alpha, beta), index in cells
-        ])]  # fmt: skip
+        return [
+            Table(
+                "gittins",
+                "Bernoulli Gittins indices at γ = 0.7",
+                [
+                    {
+                        "alpha": alpha,
+                        "beta": beta,
+                        "ours": gittins_index(alpha, beta, 0.7),
+                        "published": index,
+                    }
+                    for (alpha, beta), index in cells
+                ],
+            )
+        ]
 
     def window(self) -> list[Table]:
         cells = published.WINDOW_LENGTHS.items()
-        return [Table("window", "RoTA's shortest training window", [
-            {"theta_min": floor, "theta_offset": offset, "ours": min_training_window(floor, offset), "published": length}
-            for (floor, offset), length in cells
-        ])]  # fmt: skip
+        return [
+            Table(
+                "window",
+                "RoTA's shortest training window",
+                [
+                    {
+                        "theta_min": floor,
+                        "theta_offset": offset,
+                        "ours": min_training_window(floor, offset),
+                        "published": length,
+                    }
+                    for (floor, offset), length in cells
+                ],
+            )
+        ]
 
     def returns(self) -> list[Table]:
         table = Table("returns", "Total return over optimal, averaged over 0 to 50 dB", [])
@@ -170,7 +192,15 @@ def _over_trials(
     name: str, title: str, y_label: str, curves: dict[str, np.ndarray], step: int = 20
 ) -> Table:
     """Each row is the mean of `step` trials."""
-    return Table(name, title, [
-        {"trial": end, **{label: float(curve[end - step : end].mean()) for label, curve in curves.items()}}
-        for end in range(step, _TRIALS + 1, step)
-    ], y_label)  # fmt: skip
+    return Table(
+        name,
+        title,
+        [
+            {
+                "trial": end,
+                **{label: float(curve[end - step : end].mean()) for label, curve in curves.items()},
+            }
+            for end in range(step, _TRIALS + 1, step)
+        ],
+        y_label,
+    )

@@ -44,7 +44,10 @@ def draw_link(
     """The methods, and the PSR of each on one random channel."""
     root, snr = correlating(antennas, correlation), power_ratio(snr_db)
     channel = root @ (rng.normal(size=(antennas, antennas, 2)) @ [1, 1j] / np.sqrt(2)) @ root
-    covariance, strongest = np.kron(root @ root, root @ root), np.linalg.norm(channel, 2) ** 2
+    covariance, strongest = (
+        np.kron(root @ root, root @ root),
+        float(np.linalg.norm(channel, 2) ** 2),
+    )
     methods, psr = [], []
     for order, (modulation, code) in enumerate(MCS):
         form, gain = Format.named(f"siso-{modulation}-{code}"), _FREE_DISTANCES[code]

@@ -1,7 +1,5 @@
 """`auto` on the model radio."""
 
-import logging
-
 import numpy as np
 import pytest
 from msgspec import structs
@@ -37,13 +35,14 @@ def test_a_faulty_radio_costs_little(fault):
     assert simulate(3000, MODEL, NO_FLOOR, f"scenario.{fault}")["fraction_of_oracle"] > 0.94
 
 
-def test_methods_faster_than_a_broken_one_are_still_used():
-    settings = (
-        "scenario.fading=awgn",
-        "scenario.snr_db=22",
-        "scenario.broken=[64qam-3/5, 64qam-2/3, 64qam-3/4]",
+@pytest.mark.parametrize(
+    "fault", ["snr_bias_db=-5", "snr_bias_db=5", "broken=[64qam-3/5, 64qam-2/3, 64qam-3/4]"]
+)
+def test_methods_faster_than_a_broken_one_are_still_used(fault):
+    settings = ("scenario.fading=awgn", "scenario.snr_db=21", "scenario.broken=[64qam-2/3]")
+    assert (
+        simulate(3000, MODEL, *settings, f"scenario.{fault}")["methods"]["vblast-64qam-5/6"] > 1500
     )
-    assert simulate(300, MODEL, *settings)["methods"]["vblast-64qam-5/6"] > 270
 
 
 def test_distortion_rules_out_256_qam_at_any_snr():
@@ -82,18 +81,23 @@ def test_theta_min_holds_where_seeking_return_alone_would_break_it(theta_min):
 
 
 @pytest.mark.parametrize("depth_db", [-7, -30])
-def test_out_of_reach_it_uses_the_sturdiest_says_so_and_recovers(tmp_path, caplog, depth_db):
-    seen = Recorder()
-    with caplog.at_level(logging.WARNING, "cogradio.daemon.cycle"):
-        simulate(1500, MODEL, snr_steps(tmp_path, 500, 20, depth_db, 20), observers=[seen])
+def test_out_of_reach_it_uses_the_sturdiest_says_so_and_recovers(tmp_path, depth_db):
+    seen, notices = Recorder(), []
+    simulate(
+        1500,
+        MODEL,
+        snr_steps(tmp_path, 500, 20, depth_db, 20),
+        observers=[seen],
+        notify=notices.append,
+    )
     methods = plan().setup.capabilities.methods
     assert {methods[result.method].order for result in seen.results[600:1000]} == {0}
     assert np.mean([methods[result.method].rate for result in seen.results[1020:]]) > 8
     assert [
-        "no method can hold" in caplog.messages[0],
-        "within reach again" in caplog.messages[1],
+        "no method can hold" in notices[0],
+        "within reach again" in notices[1],
     ] == [True] * 2
-    assert len(caplog.messages) == 2
+    assert len(notices) == 2
 
 
 @pytest.mark.parametrize("horizon", [1, 5])

@@ -1,0 +1,17 @@
+"""Whether any method can hold θ_min, judged slowly enough that one fade does not decide it."""
+
+_FRAMES = 50
+
+
+class Reach:
+    def __init__(self) -> None:
+        self.is_lost = False
+        self._contrary = 0
+
+    def changes(self, can_hold: bool) -> bool:
+        """Take one frame's prospects; True when the verdict turns."""
+        self._contrary = max(self._contrary + (1 if can_hold == self.is_lost else -1), 0)
+        if self._contrary < _FRAMES:
+            return False
+        self.is_lost, self._contrary = not self.is_lost, 0
+        return True
