@@ -3,19 +3,24 @@ from typing import Annotated
 
 from typer import Option
 
+from cogradio.cli.options import Force
+
 
 def curves(
     frames: Annotated[int, Option(min=200, metavar="N", help="Frames for each method.")] = 2000,
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Instead of standard output.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Measure the modem's PSR curves, as JSON. The shipped ones are
     flowgraphs/modem/curves.json."""
     import msgspec
 
+    from cogradio.daemon.session import check_outputs
     from cogradio.lab.calibration import measure_curves
 
+    check_outputs([output], force)
     lines = (
         f'"{name}": {msgspec.json.encode(curve).decode()}'
         for name, curve in measure_curves(frames).items()
