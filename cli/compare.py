@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from cogradio.cli.options import AsJson, Force, Overrides, print_json
+from cogradio.cli.outputs import check_outputs
 from cogradio.engine.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,6 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Run policies on identical simulated channels; figures are means with 95% intervals."""
-    from cogradio.daemon.session import check_outputs
     from cogradio.lab import plots, tables
     from cogradio.lab.compare import SUITE
     from cogradio.lab.compare import compare as run_comparison
@@ -40,7 +40,7 @@ def compare(
         raise InputError("--policies names none")
     for path in plot or ():
         plots.check_plot_path(path)
-    check_outputs([csv, *(plot or ())], force)
+    check_outputs([csv, *(plot or ())], force, inputs=configs or ())
     rows = run_comparison(
         configs or SUITE, names, range(seeds), slots, overrides or (), sweep or (), dask
     )

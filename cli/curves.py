@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from cogradio.cli.options import Force
+from cogradio.cli.outputs import check_outputs
 
 
 def curves(
@@ -17,7 +18,6 @@ def curves(
     flowgraphs/modem/curves.json."""
     import msgspec
 
-    from cogradio.daemon.session import check_outputs
     from cogradio.lab.calibration import measure_curves
 
     check_outputs([output], force)

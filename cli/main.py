@@ -36,7 +36,9 @@ for command in (
 def main() -> None:
     # The matrices here are tiny, and idle BLAS threads would spin on the radio's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, signal.default_int_handler)
     messages = logging.StreamHandler()
     messages.setFormatter(logging.Formatter("cogradio: %(message)s"))
     logger = logging.getLogger("cogradio")

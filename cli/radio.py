@@ -2,6 +2,7 @@ import contextlib
 import logging
 
 from cogradio.cli.options import ConfigPath, Force, Overrides, Seed
+from cogradio.cli.outputs import check_outputs
 from cogradio.engine.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -13,7 +14,6 @@ def radio(
     """Run the flowgraph alone, for a daemon to join at radio.endpoint."""
     from cogradio.daemon.config import load_config
     from cogradio.daemon.connection import plan_launch
-    from cogradio.daemon.session import check_outputs
     from cogradio.flowgraphs.blocks.process import run_radio
 
     plan = load_config(config, overrides or (), seed)

@@ -27,7 +27,10 @@ def reproduce(
     if name is not None and name.lower() not in experiments:
         raise InputError(f"there is no experiment {name!r}{nearest(name, experiments)}")
     if plots is not None:
-        plots.mkdir(parents=True, exist_ok=True)
+        try:
+            plots.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"--plots: cannot make the folder {plots}: {error.strerror}") from None
     tables = []
     for each in experiments if name is None else [name.lower()]:
         for table in experiments[each]():

@@ -1,3 +1,4 @@
+import contextlib
 import logging
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from cogradio.cli.options import AsJson, ConfigPath, Force, Overrides, Seed
+from cogradio.cli.outputs import check_outputs
 from cogradio.cli.summary import print_figures
 from cogradio.engine.errors import InputError
 
@@ -33,7 +35,7 @@ def run(
     from cogradio.cli.view import watch
     from cogradio.daemon.config import load_config
     from cogradio.daemon.requirements import Requirement
-    from cogradio.daemon.session import check_outputs, run_session
+    from cogradio.daemon.session import run_session
 
     if slots is not None and duration is not None:
         raise InputError("give --slots or --duration, not both")
@@ -41,13 +43,11 @@ def run(
         raise InputError(f"--duration must be above 0, not {duration:g}")
     requirements = [Requirement.parse(text) for text in require or ()]
     plan = load_config(config, overrides or (), seed)
-    if log and log.resolve() in (
-        path.resolve() for path in (config, plan.config.scenario.trace) if path
-    ):
-        raise InputError(f"--log {log} is one of this run's inputs")
-    check_outputs([log, *(() if plan.config.radio.endpoint else plan.setup.written_files)], force)
+    recording = () if plan.config.radio.endpoint else plan.setup.written_files
+    check_outputs([log, *recording], force, inputs=[config, *plan.input_files])
     watcher = watch(plan.config.link) if sys.stdout.isatty() and not as_json else None
-    figures = run_session(plan, slots, duration, log, watcher)
+    with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):  # a plug-in may print
+        figures = run_session(plan, slots, duration, log, watcher)
     print_figures(figures, as_json)
     if missed := [text for each in requirements if (text := each.shortfall(figures))]:
         logging.getLogger(__name__).error("; ".join(missed))

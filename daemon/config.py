@@ -13,6 +13,7 @@ from cogradio.engine.spectrum.settings import SpectrumSettings
 from cogradio.flowgraphs.air.scenario import Scenario
 from cogradio.flowgraphs.endpoints import resolve_endpoint
 from cogradio.flowgraphs.protocol import MAX_GRANTS_IN_FLIGHT
+from cogradio.flowgraphs.recording import recording_files
 from cogradio.flowgraphs.settings import RadioSettings, RadioSetup, prepare
 from cogradio.hw_profiles.profile import load_profile
 from cogradio.hw_profiles.validation import build
@@ -36,6 +37,15 @@ class Plan(NamedTuple):
 
     config: Config
     setup: RadioSetup
+
+    @property
+    def input_files(self) -> list[Path]:
+        source, sections = self.setup.source, (self.config.link, self.config.spectrum)
+        plugins = (
+            Path(each.policy.rpartition(":")[0]) for each in sections if each and ":" in each.policy
+        )
+        recording = (source, *recording_files(source)) if source else ()
+        return list(filter(None, (self.setup.scenario.trace, *recording, *plugins)))
 
 
 def load_config(path: Path, overrides: Sequence[str] = (), seed: int = 0) -> Plan:

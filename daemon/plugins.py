@@ -1,12 +1,13 @@
 """Finding a policy by its name in a config: built in, in a file, or behind an entry point."""
 
+import contextlib
 import importlib.util
 import pkgutil
 import sys
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_type_hints
 
 from msgspec import Struct
 
@@ -14,6 +15,7 @@ from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.link.settings import LINK_POLICIES
 from cogradio.engine.policies import Builtin, blamed
 from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES
+from cogradio.hw_profiles.validation import from_folder
 
 
 class Family(NamedTuple):
@@ -29,7 +31,9 @@ class Family(NamedTuple):
         """The name in a form that means the same from any folder."""
         file, colon, attribute = name.rpartition(":")
         if colon:
-            return f"{(folder / Path(file).expanduser()).absolute()}:{attribute}"
+            return f"{from_folder(folder, file).resolve()}:{attribute}"
+        if name.endswith(".py"):
+            raise InputError(f"{self.section}.policy: name the class too, as in {name}:Mine")
         if name.lower() in self.builtins:
             return name.lower()
         installed = entry_points(group=self.group).names
@@ -43,6 +47,9 @@ class Family(NamedTuple):
     def options(self, name: str) -> type[Struct]:
         return self.builtins[name].options if name in self.builtins else self.load(name).Options
 
+    def option_names(self, name: str) -> set[str]:
+        return set(get_type_hints(self.options(name)))
+
     def load(self, name: str) -> Any:
         if name in self.builtins:
             return pkgutil.resolve_name(self.builtins[name].implementation)
@@ -52,9 +59,14 @@ class Family(NamedTuple):
         elif not (file.endswith(".py") and Path(file).is_file()):
             raise InputError(f"{self.section}.policy: there is no Python file {file}")
         else:
-            found = getattr(
-                blamed(name, _import_file, file, Path(file).stat().st_mtime_ns), attribute, None
-            )
+            module = blamed(name, _import_file, file, Path(file).stat().st_mtime_ns)
+            if not hasattr(module, attribute):
+                classes = (key for key, value in vars(module).items() if isinstance(value, type))
+                raise InputError(
+                    f"{self.section}.policy: {file} has no"
+                    f" {attribute!r}{nearest(attribute, classes)}"
+                )
+            found = getattr(module, attribute)
         if not (isinstance(found, type) and issubclass(found, pkgutil.resolve_name(self.base))):
             raise InputError(
                 f"{self.section}.policy: {name} is not a subclass of {self.base.replace(':', '.')}"
@@ -71,5 +83,7 @@ def _import_file(file: str, _modified: int) -> object:
     spec = importlib.util.spec_from_file_location(f"cogradio_plugin_{Path(file).stem}", file)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    sys.path.append(str(Path(file).parent))  # for the modules beside it
+    with contextlib.redirect_stdout(sys.stderr):
+        spec.loader.exec_module(module)
     return module

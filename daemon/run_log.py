@@ -34,10 +34,11 @@ class RunLog:
             "format": "cogradio-run-log",
             "format_version": FORMAT_VERSION,
             "software": software | {"python": platform.python_version()} | capabilities.software,
-            "config": config,
+            "config": _own_part(config),
             "seed": seed,
             "start": "cold",
             "waveform": capabilities.waveform,
+            "sample_rate": capabilities.sample_rate,
             "methods": capabilities.methods,
         })  # fmt: skip
 
@@ -83,3 +84,13 @@ class RunLog:
     def _write(self, line: dict[str, Any]) -> None:
         self._file.write(_encode(line) + b"\n")
         self._file.flush()
+
+
+def _own_part(config: Config) -> Config | dict[str, Any]:
+    """A radio that runs apart has a config of its own, which this one must not be taken for."""
+    if config.radio.endpoint is None:
+        return config
+    return msgspec.structs.asdict(config) | {
+        "radio": {"endpoint": config.radio.endpoint},
+        "scenario": None,
+    }

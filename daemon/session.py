@@ -5,7 +5,7 @@ import gc
 import logging
 import math
 import signal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ from cogradio.daemon.connection import open_radio
 from cogradio.daemon.plugins import LINK
 from cogradio.daemon.run_log import RunLog
 from cogradio.daemon.score import Score
-from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import Capabilities, Observer
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -32,6 +31,8 @@ def run_session(
 ) -> dict[str, Any]:
     """Run until a limit, the end of a recording, or a signal to stop."""
     config, seed = plan.config, plan.setup.seed
+    if config.radio.endpoint:
+        log.info("joining a radio that keeps its own radio and scenario settings, and its own seed")
     with contextlib.ExitStack() as stack:
         radio = stack.enter_context(open_radio(plan, meanwhile=lambda: _load_engine(plan)))
         from cogradio.daemon.cycle import Cycle
@@ -60,17 +61,6 @@ def run_session(
     return figures
 
 
-def check_outputs(paths: Iterable[Path | None], overwrite: bool) -> None:
-    """Refuse, before anything starts, a file that cannot be written or must not be."""
-    for path in filter(None, paths):
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(
-                f"cannot write {path}: " + ("it is a folder" if path.is_dir() else "no such folder")
-            )
-        if path.is_file() and path.stat().st_size and not overwrite:
-            raise InputError(f"{path} exists; name another file, or overwrite it with --force")
-
-
 def _load_engine(plan: Plan) -> None:
     """Import and compile now, so that the first slots are not late."""
     from cogradio.engine.link.adaptation import rehearse
@@ -79,6 +69,8 @@ def _load_engine(plan: Plan) -> None:
     kind = LINK.load(link.policy)
     if link.theta_min and not kind.holds_theta_min:
         log.info(f"{link.policy} ignores link.theta_min")
+    if link.priors and link.policy in ("auto", "olla", "minstrel", "thompson"):
+        log.info(f"{link.policy} ignores link.priors")
     if link.policy in LINK.builtins and link.policy != "fixed":
         rehearse(kind, link, plan.setup.capabilities.methods)
 

@@ -25,5 +25,5 @@ def blamed(policy: str, call: Callable[..., Result], *arguments: Any) -> Result:
     """Call into a policy, and lay whatever it raises at its door."""
     try:
         return call(*arguments)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise PolicyError(f"policy {policy} failed: {error!r}") from error

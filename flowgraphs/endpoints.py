@@ -9,6 +9,7 @@ from pathlib import Path
 import zmq
 
 from cogradio.engine.errors import InputError
+from cogradio.hw_profiles.validation import from_folder
 
 _SCHEME = "ipc://"
 
@@ -19,7 +20,7 @@ def resolve_endpoint(address: str, folder: Path, key: str) -> str:
         raise InputError(
             f"{key}: expected ipc://PATH, not {address!r}; other sockets would be open to anyone"
         )
-    path = os.path.normpath((folder / Path(address.removeprefix(_SCHEME)).expanduser()).absolute())
+    path = os.path.normpath(from_folder(folder, address.removeprefix(_SCHEME)))
     if len(os.fsencode(path)) > zmq.IPC_PATH_MAX_LEN:
         raise InputError(
             f"{key}: {path} is longer than a socket's {zmq.IPC_PATH_MAX_LEN} characters"

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.units import Decibels, Hertz, Seconds
-from cogradio.hw_profiles.validation import build
+from cogradio.hw_profiles.validation import build, from_folder
 from cogradio.hw_profiles.yaml_reader import read_yaml
 
 Antennas = Literal["1x1", "1x2", "2x1", "2x2"]  # transmit × receive
@@ -30,7 +30,7 @@ def load_profile(name: str, folder: Path) -> Profile:
     if name.lower() in SHIPPED:
         path = SHIPPED[name.lower()]
     elif Path(name).suffix.lower() in (".yaml", ".yml"):
-        path = folder / Path(name).expanduser()
+        path = from_folder(folder, name)
     else:
         raise InputError(f"radio.profile: there is no {name!r}{nearest(name, SHIPPED)}")
     written = read_yaml(path)

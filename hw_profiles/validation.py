@@ -1,6 +1,8 @@
 """From what a person wrote to typed settings, or to a message that names the key."""
 
+import contextlib
 import math
+import os
 import re
 import reprlib
 from decimal import Decimal
@@ -45,15 +47,27 @@ def build(kind: type[Settings], written: Any, folder: Path, key: str = "") -> Se
 def _read(kind: schema.Type, written: Any, folder: Path, key: str, unit: str = "") -> Any:
     match kind:
         case schema.Metadata():
-            return _read(kind.type, written, folder, key, (kind.extra or {})["unit"])
-        case schema.UnionType():  # always "something or None"
-            return _read(kind.types[0], written, folder, key)
+            return _read(kind.type, written, folder, key, (kind.extra or {}).get("unit", ""))
+        case schema.UnionType():
+            options = [each for each in kind.types if not isinstance(each, schema.NoneType)]
+            *earlier, last = sorted(options, key=lambda each: isinstance(each, schema.StrType))
+            for option in earlier:
+                with contextlib.suppress(InputError):
+                    return _read(option, written, folder, key)
+            return _read(last, written, folder, key)
         case schema.AnyType():
             return written
-        case schema.StructType():
+        case schema.StructType() | schema.DataclassType():
             return _read_section(kind, written, folder, key)
         case schema.VarTupleType() | schema.TupleType():
             return _read_list(kind, written, folder, key)
+        case schema.ListType():
+            return list(_read_list(kind, written, folder, key))
+        case schema.DictType() if isinstance(written, dict):
+            return {
+                name: _read(kind.value_type, value, folder, f"{key}.{name}")
+                for name, value in written.items()
+            }
     if not isinstance(written, str):
         raise InputError(f"{key}: expected a single value, not {reprlib.repr(written)}")
     match kind:
@@ -64,18 +78,36 @@ def _read(kind: schema.Type, written: Any, folder: Path, key: str, unit: str = "
                 raise InputError(f"{key}: expected true or false, not {written!r}")
             return _BOOLEANS[written.lower()]
         case schema.LiteralType():
-            name = written.lower().replace("×", "x")
-            if name not in kind.values:
-                raise InputError(
-                    f"{key}: there is no {written!r}{nearest(name, map(str, kind.values))}"
-                )
-            return name
-        case schema.CustomType():
-            return (folder / Path(written).expanduser()).absolute()
-    return written
+            return _read_choice({str(value): value for value in kind.values}, written, key)
+        case schema.EnumType():
+            return _read_choice({str(each.value): each for each in kind.cls}, written, key)
+        case schema.CustomType() if kind.cls is Path:
+            return from_folder(folder, written)
+        case schema.StrType():
+            return written
+    raise InputError(
+        f"{key}: a config cannot give a {type(kind).__name__.removesuffix('Type')} as {written!r}"
+    )
 
 
-def _read_section(kind: schema.StructType, written: Any, folder: Path, key: str) -> Any:
+def from_folder(folder: Path, written: str) -> Path:
+    # Path.expanduser raises for an unknown user, where this leaves the name to be reported missing.
+    return (folder / os.path.expanduser(written)).absolute()  # noqa: PTH111
+
+
+def _read_choice(choices: dict[str, Any], written: str, key: str) -> Any:
+    by_name, name = (
+        {text.lower(): value for text, value in choices.items()},
+        written.lower().replace("×", "x"),
+    )
+    if name not in by_name:
+        raise InputError(f"{key}: there is no {written!r}{nearest(name, by_name)}")
+    return by_name[name]
+
+
+def _read_section(
+    kind: schema.StructType | schema.DataclassType, written: Any, folder: Path, key: str
+) -> Any:
     written = {} if written is None else written
     if not isinstance(written, dict):
         raise InputError(
@@ -101,7 +133,10 @@ def _read_section(kind: schema.StructType, written: Any, folder: Path, key: str)
 
 
 def _read_list(
-    kind: schema.VarTupleType | schema.TupleType, written: Any, folder: Path, key: str
+    kind: schema.VarTupleType | schema.ListType | schema.TupleType,
+    written: Any,
+    folder: Path,
+    key: str,
 ) -> Any:
     if not isinstance(written, list):
         raise InputError(f"{key}: expected a list such as [a, b], not {reprlib.repr(written)}")

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import math
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,7 +13,6 @@ from typing import Any, NamedTuple
 import joblib
 import msgspec
 import numpy as np
-from msgspec import structs
 from rich.console import Console
 from rich.progress import track
 from scipy.special import stdtrit
@@ -30,7 +30,7 @@ MAX_RUNS = 1_000_000
 
 class _Setting(NamedTuple):
     labels: Row
-    plan: Plan
+    config: tuple[Any, Path, list[str]]  # as written: a plug-in's options cannot be pickled
 
 
 def compare(
@@ -47,11 +47,7 @@ def compare(
     settings = [setting for group in groups for setting in group]
     if len(settings) * len(seeds) > MAX_RUNS:
         raise InputError(f"that is {len(settings) * len(seeds):,} runs; the most is {MAX_RUNS:,}")
-    jobs = (
-        joblib.delayed(run_trial)(Plan(config, structs.replace(setup, seed=seed)), slots)
-        for _, (config, setup) in settings
-        for seed in seeds
-    )
+    jobs = (joblib.delayed(_run)(*config, seed, slots) for _, config in settings for seed in seeds)
     console = Console(stderr=True)
     with _workers(dask) as parallel:
         finished = track(
@@ -71,32 +67,44 @@ def compare(
     ]
 
 
+def _run(written: Any, folder: Path, overrides: list[str], seed: int, slots: int) -> Row:
+    with contextlib.redirect_stdout(sys.stderr):  # a plug-in may print
+        return run_trial(resolve_config(written, folder, overrides, seed), slots)
+
+
 def _groups(
     configs: Sequence[Path],
     policies: Sequence[str],
     overrides: Sequence[str],
     sweeps: Sequence[str],
 ) -> Iterator[list[_Setting]]:
-    stems = Counter(path.stem for path in configs)
+    stems, field = (
+        Counter(path.stem for path in configs),
+        [entrants.Entrant(name) for name in policies],
+    )
+    for key in map(entrants.key_of, (*overrides, *sweeps)):
+        takers = [entrant for entrant in field if entrant.takes(key)]
+        if not takers:
+            raise InputError(f"{key} applies to none of {', '.join(policies)}")
     for path in configs:
-        written = read_yaml(path)
-        for swept, policy in itertools.product(_sweep_points(sweeps), policies):
+        written, folder = read_yaml(path), path.absolute().parent
+        for swept, entrant in itertools.product(_sweep_points(sweeps), field):
             changes = [*overrides, *(f"{key}={value}" for key, value in swept.items())]
             group = []
-            for variant in entrants.variants(policy, written):
+            for variant in entrant.variants(written, folder, changes):
                 try:
-                    plan = resolve_config(written, path.parent, [*variant, *changes])
+                    plan = resolve_config(written, folder, variant)
                     _check_simulated(plan)
                 except InputError as error:
-                    raise InputError(f"{path}, with {policy}: {error}") from None
+                    raise InputError(f"{path}, with {entrant.name}: {error}") from None
                 labels = {
                     "scenario": path.stem if stems[path.stem] == 1 else str(path.with_suffix("")),
-                    "policy": policy,
+                    "policy": entrant.name,
                     "sweep": swept,
                     "options": msgspec.to_builtins(plan.config.link.options, enc_hook=str),
                     "theta_min": plan.config.link.theta_min,
                 }
-                group.append(_Setting(labels, plan))
+                group.append(_Setting(labels, (written, folder, variant)))
             yield group
 
 
@@ -104,6 +112,8 @@ def _sweep_points(sweeps: Sequence[str]) -> list[dict[str, str]]:
     axes = {}
     for sweep in sweeps:
         key, _, values = sweep.partition("=")
+        if key.strip() in axes:
+            raise InputError(f"--sweep names {key} twice; list all its values in one")
         # Commas inside [] or {} belong to one value.
         axes[key.strip()] = [
             value.strip() for value in re.findall(r"(?:\[.*?\]|\{.*?\}|[^,])+", values)
@@ -163,7 +173,13 @@ def _means(runs: list[Row]) -> Row:
                 name: sum(value.get(name, 0) for value in values) / len(values)
                 for name in dict.fromkeys(itertools.chain(*values))
             }
-        elif not isinstance(values[0], list):
+        elif isinstance(values[0], list):
+            known = (
+                [each for each in column if each is not None]
+                for column in zip(*values, strict=True)
+            )
+            means[key] = [float(np.mean(column)) if column else None for column in known]
+        else:
             means[key] = float(np.mean(values))
             if len(values) > 1:
                 half_widths[key] = float(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from cogradio.daemon.plugins import LINK, SPECTRUM
+from cogradio.daemon.plugins import LINK, SPECTRUM, Family
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.spectrum.settings import SpectrumSettings
@@ -26,28 +26,61 @@ _DEFAULTS = {"link": LinkSettings().policy, "spectrum": SpectrumSettings().polic
 PSR_SLACK, MOST_WINDOWS_BELOW = 0.005, 0.01
 
 
-def variants(name: str, written: Any) -> list[list[str]]:
-    """The config overrides of each setting to try. Options that a config gives go with its
-    policy."""
-    section, policy = _identify(name)
-    own = written.get(section) if isinstance(written, dict) else None
-    own = own if isinstance(own, dict) else {}
-    is_configs = str(own.get("policy") or _DEFAULTS[section]).lower() == name.lower() or (
-        policy == "fixed" and own.get("method")
-    )
-    base = [f"{section}.policy={json.dumps(policy)}"]
-    if not is_configs:
-        base += [
-            f"{section}.options=",
-            *(["link.method="] if section == "link" and policy != "fixed" else []),
+class Entrant:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._family, self._policy = _identify(name)
+        self._section = self._family.section
+        self._option_names = self._family.option_names(self._policy)
+
+    def takes(self, key: str) -> bool:
+        """Whether a key from the command line is for this entrant: an option is for those that have
+        it."""
+        section, _, rest = key.lower().partition(".")
+        if section != self._section:
+            return True
+        if rest == "policy":
+            raise InputError(f"{key} is set by --policies, which names {self.name}")
+        if rest.startswith("options."):
+            return rest.split(".")[1] in self._option_names
+        return rest != "method" or self._policy == "fixed"
+
+    def variants(self, written: Any, folder: Path, changes: Sequence[str]) -> list[list[str]]:
+        """The overrides of each setting to try. A config's own options go with its own policy."""
+        section, own = (
+            self._section,
+            written.get(self._section) if isinstance(written, dict) else None,
+        )
+        own = own if isinstance(own, dict) else {}
+        is_configs = (
+            self._family.locate(str(own.get("policy") or _DEFAULTS[section]), folder)
+            == self._policy
+        )
+        keeps_options = is_configs and own.get("options") and self.name.lower() != "olla-tuned"
+        base = [f"{section}.policy={json.dumps(self._policy)}"]
+        if not keeps_options:
+            base.append(f"{section}.options=")
+        if section == "link" and self._policy != "fixed":
+            base.append("link.method=")
+        changes = [change for change in changes if self.takes(key_of(change))]
+        _, grid = _GRIDS.get("" if keeps_options else self.name.lower(), ("", {}))
+        free = {
+            key: values
+            for key, values in grid.items()
+            if f"link.options.{key}" not in map(key_of, changes)
+        }
+        return [
+            [
+                *base,
+                *(f"link.options.{key}={value}" for key, value in zip(free, point, strict=True)),
+                *changes,
+            ]
+            for point in itertools.product(*free.values())
         ]
-    if name.lower() not in _GRIDS or section != "link" or (is_configs and own.get("options")):
-        return [base]
-    _, grid = _GRIDS[name.lower()]
-    return [
-        [*base, *(f"link.options.{key}={value}" for key, value in zip(grid, values, strict=True))]
-        for values in itertools.product(*grid.values())
-    ]
+
+
+def key_of(change: str) -> str:
+    return change.partition("=")[0].strip().lower()
 
 
 def holds_theta_min(row: Row) -> bool:
@@ -68,19 +101,21 @@ def best(rows: list[Row]) -> Row:
     return max(rows, key=lambda row: row["goodput_bps"])
 
 
-def _identify(name: str) -> tuple[str, str]:
-    """The section that a policy belongs in, and its name there."""
+def _identify(name: str) -> tuple[Family, str]:
+    """The family that a policy belongs to, and its name there."""
     if name.lower() in _GRIDS:
-        return "link", _GRIDS[name.lower()][0]
+        return LINK, _GRIDS[name.lower()][0]
+    objections = []
     for family in (LINK, SPECTRUM):
         try:
             located = family.locate(name, Path())
             family.options(located)
-        except InputError:
-            if family is SPECTRUM and ":" in name:
-                LINK.options(LINK.locate(name, Path()))  # raises what is wrong with the file
-            continue
-        return family.section, located
+        except InputError as error:
+            objections.append(error)
+        else:
+            return family, located
+    if ".py" in name:
+        raise objections[0]
     raise InputError(
         "--policies: there is no"
         f" {name!r}{nearest(name, [*LINK.builtins, 'olla-tuned', *SPECTRUM.builtins])}"

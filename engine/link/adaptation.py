@@ -35,6 +35,8 @@ class LinkAdaptation:
         self._name, self._method_count = settings.policy, len(methods)
         options = settings.options if pinned is None else pinned
         self.policy = blamed(self._name, kind, methods, settings.theta_min, options, rng)
+        if not hasattr(self.policy, "notices"):
+            raise PolicyError(f"policy {self._name} must call super().__init__(*arguments)")
         self._latest: dict[int, tuple[int, Measurements]] = {}  # by channel, with their slot
         self._open: dict[int, list[_Decision]] = {}  # by slot
 

@@ -16,6 +16,7 @@ from msgspec import Struct
 from cogradio.engine.errors import InputError
 
 MAX_TRACE_BYTES = 2**30
+_OUTAGE_TIMEOUTS, _OUTAGE_DB = 3, -30.0  # fewer in a row may be lost feedback on a good channel
 _COLUMNS = ("time_s", "snr_db")
 # An empty row, a row of units, or a remark; but not a spreadsheet's #N/A or #VALUE!.
 _NOT_DATA = re.compile(r"([][()\s]|s|dB)*|#(?!N/A|[A-Z/0]+[!?]).*")
@@ -85,6 +86,7 @@ def _read_npz(path: Path, antennas: tuple[int, int]) -> tuple[np.ndarray, np.nda
 class _LoggedFrame(Struct):
     time_s: float
     snr_db: float | None = None
+    outcome: str | None = None
 
 
 def _is_run_log(path: Path) -> bool:
@@ -93,18 +95,27 @@ def _is_run_log(path: Path) -> bool:
 
 
 def _read_run_log(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """The SNR that its feedback reported. A last line that was cut short is left out."""
-    rows, decode = [], msgspec.json.Decoder(_LoggedFrame).decode
+    """The SNR that its feedback reported, and outages. A last line that was cut short is left
+    out."""
+    frames, decode = [], msgspec.json.Decoder(_LoggedFrame).decode
     with path.open("rb") as file:
         for number, line in enumerate(itertools.islice(file, 1, None), start=2):
             try:
-                frame = decode(line)
+                frames.append(decode(line))
             except msgspec.DecodeError as error:
                 if line.strip() and line.endswith(b"\n"):
                     raise InputError(f"line {number}: {error}") from None
-            else:
-                if frame.snr_db is not None and abs(frame.snr_db) < 100:
-                    rows.append((frame.time_s, frame.snr_db))
+    rows: list[tuple[float, float]] = []
+    sent = (frame for frame in frames if frame.outcome not in (None, "fault"))
+    for timed_out, group in itertools.groupby(sent, lambda frame: frame.outcome == "timeout"):
+        run = list(group)
+        if timed_out and len(run) >= _OUTAGE_TIMEOUTS:
+            rows += [(frame.time_s, _OUTAGE_DB) for frame in run]
+        rows += [
+            (frame.time_s, frame.snr_db)
+            for frame in run
+            if frame.snr_db is not None and abs(frame.snr_db) < 100
+        ]
     if not rows:
         raise InputError("is a run log in which no frame has an SNR")
     times, levels = np.array(sorted(rows)).T

@@ -76,7 +76,7 @@ def test_the_log_agrees_with_the_figures_and_is_never_overwritten_unasked(config
     assert len(read_log(log)[1]) == 1
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_ending_the_daemon_leaves_nothing(running, stop):
     daemon, radio, folder = running
     assert "gnuradio" not in Path(f"/proc/{daemon.pid}/maps").read_text()

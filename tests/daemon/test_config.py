@@ -69,6 +69,8 @@ def test_paths_start_from_the_config(config, tmp_path):
         ("spectrum.options.p01=0.2", "both p01 and p11"),
         ("scenario.primaries=[{},{}]", "one for each of 1 channels"),
         ("scenario.primaries=[{p01: 2}]", r"scenario.primaries\[0\].p01"),
+        ("scenario.trace=~nobody-at-all/a.csv", "No such file"),
+        ("link.policy=mine.py", "name the class too"),
         ("scenario.trace=missing.npz", "missing.npz: No such file"),
         ("scenario.offset_ppm=50 radio.sample_rate=1M", "follows ±32.8 ppm"),
     ],

@@ -56,6 +56,9 @@ def test_a_dask_cluster_gives_the_same_rows(config):
     ("arguments", "cause"),
     [
         ({"policies": ["ola"]}, "did you mean 'olla'"),
+        ({"overrides": ["link.policy=rota"]}, "set by --policies"),
+        ({"sweeps": ["link.options.target=0.1,0.2"]}, "applies to none"),
+        ({"sweeps": ["link.theta_min=0.8", "link.theta_min=0.9"]}, "twice"),
         ({"sweeps": ["link.theta_min"]}, "KEY=A,B"),
         ({"sweeps": ["link.theta_min=0.9,90"]}, "theta_min: must be"),
         ({"overrides": ["radio.profile=file", "radio.output=x"]}, "simulated radio"),
@@ -129,3 +132,18 @@ def test_reproduce_puts_ours_beside_the_published_and_draws(tmp_path):
     assert np.mean([row["rota with propagation"] for row in psr["rows"]]) > 0.89
     assert sum(row["rota with propagation"] - row["rota without"] for row in returns["rows"]) > 0
     assert (tmp_path / "rota-psr.pdf").stat().st_size > 1000
+
+
+def test_an_option_or_a_method_goes_to_the_policies_that_have_it(config):
+    overrides = [MODEL, "link.method=stbc-qpsk-1/2"]
+    rows = compare([config], ["olla", "fixed"], [0], 10, overrides, ["link.options.target=0.2,0.3"])
+    assert [row["options"].get("target") for row in rows] == [0.2, None, 0.3, None]
+    assert rows[1]["methods"] == {"stbc-qpsk-1/2": 10}
+
+
+def test_a_replayed_log_keeps_its_outages(config, tmp_path):
+    (tmp_path / "snr.csv").write_text("time_s,snr_db\n0,20\n0.2,-20\n0.4,20\n")
+    run = ("run", config, "--slots", 400, *sets(MODEL))
+    original = cogradio_json(*run, "--log", tmp_path / "log", *sets("scenario.trace=snr.csv"))
+    replayed = cogradio_json(*run, *sets("scenario.trace=log"))
+    assert replayed["outcomes"]["timeout"] == pytest.approx(original["outcomes"]["timeout"], abs=2)

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from support import COGRADIO, ROOT, plan, sets
+from support import COGRADIO, ROOT, cogradio_json, plan, sets
 
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.settings import LINK_POLICIES
@@ -13,7 +13,9 @@ from cogradio.lab.policy_kit import check_link_policy, check_spectrum_policy
 
 EXAMPLE = f"{ROOT}/examples/arf.py:Arf"
 PLUGINS = """
-import random
+import dataclasses, random
+from typing import Annotated, Literal
+from msgspec import Meta
 from cogradio.engine.link.policy import LinkPolicy
 from cogradio.engine.spectrum.policies import SpectrumPolicy
 
@@ -32,6 +34,22 @@ class Unseeded(LinkPolicy):
 class Timid(LinkPolicy):
     def choose(self, situation):
         return 0
+
+class Leaves(LinkPolicy):
+    def choose(self, situation):
+        raise SystemExit(0)
+
+class Chatty(LinkPolicy):
+    @dataclasses.dataclass
+    class Options:
+        method: Annotated[int, Meta(ge=0, description="its number")] = 0
+        bound: Literal["UCB", "KL"] = "UCB"
+        depth: Literal[1, 2] = 1
+        weights: list[float] | None = None
+
+    def choose(self, situation):
+        print("choosing")
+        return self.options.method
 
 class InTurn(SpectrumPolicy):
     def rank(self, slot, knowledge):
@@ -66,6 +84,7 @@ def test_spectrum_policies_pass_the_kit(mine):
     [
         ("Raises", "own mistake"),
         ("Nonsense", "chose -1"),
+        ("Leaves", "SystemExit"),
         ("Unseeded", "two results"),
         ("Timid", "returned only"),
     ],
@@ -106,7 +125,7 @@ def test_a_plugin_that_raises_fails_its_own_run_with_its_traceback(mine, config)
             cwd=mine.parent,
         )
         assert done.returncode == 1
-        assert 'mine.py", line 8, in choose' in done.stderr
+        assert 'mine.py", line 10, in choose' in done.stderr
         return done.stdout
 
     cogradio("run", config, *sets("link.policy=mine.py:Raises"))
@@ -116,3 +135,19 @@ def test_a_plugin_that_raises_fails_its_own_run_with_its_traceback(mine, config)
         )
     )
     assert ["error" in row for row in rows] == [True, False, False]
+
+
+def test_a_plugins_options_reach_it_in_run_and_compare_and_its_prints_stay_out_of_json(
+    mine, tmp_path
+):
+    (config := tmp_path / "configs" / "c.yaml").parent.mkdir()
+    options = "{method: 5, bound: KL, depth: 2, weights: [1, 2.5]}"
+    config.write_text(
+        f"radio: {{profile: model}}\nlink: {{policy: '../mine.py:Chatty', options: {options}}}"
+    )
+    assert cogradio_json("run", config, "--slots", 5)["methods"] == {"beamforming-qpsk-2/3": 5}
+    row, example = cogradio_json(
+        "compare", config, "--policies", f"{mine}:Chatty,{EXAMPLE}", "--slots", 5
+    )
+    assert row["options"] == {"method": 5, "bound": "KL", "depth": 2, "weights": [1, 2.5]}
+    assert (row["methods"], example["options"]) == ({"beamforming-qpsk-2/3": 5}, {"up_after": 10})

@@ -58,3 +58,10 @@ def test_unusable_recordings_are_refused(tmp_path, fields, data, cause):
     (tmp_path / "x.sigmf-data").write_bytes(data)
     with pytest.raises(InputError, match=cause):
         plan(FILE, f"radio.input={tmp_path}/x")
+
+
+def test_a_log_cannot_take_the_place_of_a_recording(config, tmp_path):
+    run = ("run", config, "--slots", 3, "--force", "--log", tmp_path / "air.sigmf-data")
+    assert "two outputs" in cogradio(*run, *sets("radio.record=air"), status=2).stderr
+    cogradio("run", config, "--slots", 3, *sets("radio.record=air"))
+    assert "one of the inputs" in cogradio(*run, *sets(FILE, "radio.input=air"), status=2).stderr
