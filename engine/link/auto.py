@@ -19,7 +19,7 @@ from cogradio.engine.vocabulary import FrameResult
 # tells serves for long: a higher discount.
 _CURIOSITY_MOVING, _CURIOSITY_STILL, _STILL_DB = 0.4, 1.7, 0.4
 _MEASUREMENT_VARIANCE = 0.05
-_NACK_MISHAP, _TIMEOUT_MISHAP = 0.004, 0.05
+_NACK_MISHAP, _TIMEOUT_MISHAP = 0.012, 0.05
 _OUTAGE_TIMEOUTS = 3  # in a row, after which the SNR is taken to have fallen out of reach
 _BLIND_AFTER, _BLIND_VARIANCE, _BLIND_DRIFT = (
     3,

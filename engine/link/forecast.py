@@ -23,7 +23,7 @@ _NEAREST_HORIZON = abs(np.subtract.outer(np.arange(65), _HORIZONS)).argmin(axis=
 _IN_USE_FOR = 200  # slots after a horizon was last asked for
 _RING = 128
 _WEIGHT_VARIANCE = 0.01  # the prior, whose mean says that nothing will change
-_WEIGHT_RETENTION, _ERROR_RETENTION = 1 - 1 / 1500, 1 - 1 / 60
+_WEIGHT_RETENTION, _ERROR_RETENTION = 1 - 1 / 3000, 1 - 1 / 50
 _LEAST_VARIANCE, _FIRST_VARIANCE = 0.02, 0.3
 
 

@@ -19,7 +19,7 @@ _UNPUBLISHED = 3.0  # how much less is known of a radio that has no curves
 
 class Offsets(NamedTuple):
     places: np.ndarray  # [method, term]: which offset the term takes
-    loads: np.ndarray  # [method, term]: its weight; the last is scaled by the eigen-spread
+    loads: np.ndarray  # [method, term]: its weight; the last two are scaled by spread and SNR
     means: np.ndarray
     variances: np.ndarray  # dB²
     per_frame: np.ndarray  # the rate at which an offset is forgotten with time
@@ -43,16 +43,18 @@ def design_offsets(methods: Sequence[Method], curves: Sequence[Curve], published
     doubt = 1.0 if published else _UNPUBLISHED
     kinds = (
         _Kind([(everyone, ones)], 3.0, frames=100_000),  # an SNR estimate that is biased
-        _Kind([(everyone, ones)], 0.1, frames=100),  # and that drifts
+        _Kind([(everyone, ones)], 0.05, frames=100),  # and that drifts
         _Kind([(modes, ones)], 0.3 * doubt),
-        _Kind(neighbourhood, 0.3 * doubt),  # distortion, which costs the frailest most
+        _Kind(neighbourhood, 0.3 * doubt),
         _Kind([(orders, ones)], 0.2 * doubt),
         # Multipath costs weak codes more than an effective SNR shows: as this place has it,
-        _Kind([(modes, selectivity)], 0.8, frames=2000),
+        _Kind([(modes, selectivity)], 0.4, frames=2000),
         # as it is just now,
         _Kind([(modes, selectivity)], 0.6, frames=500, motion_db=3.0),
         # and as it goes with the eigen-spread.
-        _Kind([(modes, selectivity)], 0.4, mean_db=0.5),
+        _Kind([(modes, selectivity)], 0.25, mean_db=0.5),
+        # Under distortion, SNR beyond some level buys less and less.
+        _Kind([(everyone, ones)], 1.8),
     )
     places, loads, priors = [], [], list[tuple[float, ...]]()
     for terms, deviation_db, frames, motion_db, mean_db in kinds:

@@ -11,7 +11,7 @@ from cogradio.engine.link.policy import ladders
 from cogradio.engine.vocabulary import Method
 
 _RUNGS = (2, 1, 3, 2, 4)
-_FIRST_WAIT, _LONGEST_WAIT, _BACK_OFF = 60.0, 400.0, 1.6  # frames on a still channel
+_FIRST_WAIT, _LONGEST_WAIT, _BACK_OFF = 60.0, 800.0, 2.0  # frames on a still channel
 
 
 class Probing:
@@ -26,7 +26,7 @@ class Probing:
 
     def consider(self, slot: int, method: int, stillness: float) -> int:
         """`method`, or the probe to send in its place."""
-        self._waited += stillness
+        self._waited += stillness**2
         faster = self._faster[method]
         if self._waited < self._wait or not faster:
             return method

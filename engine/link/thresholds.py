@@ -24,11 +24,12 @@ from cogradio.engine.link.offsets import (
 from cogradio.engine.vocabulary import Curve, Method
 
 TYPICAL_SPREAD_DB, _SPREAD_SCALE_DB = 12.0, 6.0
+_KNEE_DB = 18.0
 _CEILINGS = np.array([1.0, 0.9, 0.7, 0.4, 0.0])
 _CEILING_PRIOR = np.array([0.95, 0.01, 0.005, 0.005, 0.03])
 _BLURS = np.array([0.05, 0.3, 1.0, 2.5, 6.0])  # dB²
 _BLUR_PRIOR = np.array([0.75, 0.2, 0.04, 0.008, 0.002])
-_HEALING = 2e-4  # per frame, the share of these two posteriors that returns to the prior
+_HEALING = 5e-4  # per frame, the share of these two posteriors that returns to the prior
 _LOGISTIC_TO_NORMAL = 2.0  # matches the tails, where θ_min has the link work
 _CHANGE_DB, _CHANGE_VARIANCE, _CHANGE_LOG_ODDS = 3.0, 4.0, 10.0
 _AGEING_PERIOD = 8  # outcomes
@@ -116,10 +117,13 @@ def _expected(beliefs: np.ndarray, row: int, values: np.ndarray, power: int = 1)
 
 
 @kernel
-def _weigh_terms(loads: np.ndarray, method: int, spread_db: float, weights: np.ndarray) -> None:
+def _weigh_terms(
+    loads: np.ndarray, method: int, snr_db: float, spread_db: float, weights: np.ndarray
+) -> None:
     for term in range(len(weights)):
         weights[term] = loads[method, term]
-    weights[-1] *= min((spread_db - TYPICAL_SPREAD_DB) / _SPREAD_SCALE_DB, 2.0)
+    weights[-2] *= min((spread_db - TYPICAL_SPREAD_DB) / _SPREAD_SCALE_DB, 2.0)
+    weights[-1] *= max(snr_db - _KNEE_DB, 0.0) / 10
 
 
 @kernel
@@ -135,7 +139,7 @@ def _assess(
     threshold_db, width_variance, modes, orders, places, loads = methods
     verdict, weights = np.zeros((2, len(places))), np.empty(places.shape[1])
     for method in range(len(places)):
-        _weigh_terms(loads, method, forecast[-1, 0], weights)
+        _weigh_terms(loads, method, forecast[modes[method], 0], forecast[-1, 0], weights)
         margin, doubt = forecast[modes[method], 0] - threshold_db[method], 0.0
         for term in range(len(weights)):
             place = places[method, term]
@@ -197,7 +201,7 @@ def _record(
     offsets, covariance, ceilings, blurs, change = posterior
     mode, order, places = methods.mode[method], methods.order[method], methods.places[method]
     weights, pull = np.empty(len(places)), np.zeros(len(offsets))
-    _weigh_terms(methods.loads, method, spread_db, weights)
+    _weigh_terms(methods.loads, method, snr_db, spread_db, weights)
     margin, sharp = snr_db - methods.threshold_db[method], variance + methods.variance[method]
     for term in range(len(places)):
         margin -= weights[term] * offsets[places[term]]

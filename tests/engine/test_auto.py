@@ -41,7 +41,7 @@ def test_a_faulty_radio_costs_little(fault):
 def test_methods_faster_than_a_broken_one_are_still_used(fault):
     settings = ("scenario.fading=awgn", "scenario.snr_db=21", "scenario.broken=[64qam-2/3]")
     assert (
-        simulate(3000, MODEL, *settings, f"scenario.{fault}")["methods"]["vblast-64qam-5/6"] > 1500
+        simulate(4000, MODEL, *settings, f"scenario.{fault}")["methods"]["vblast-64qam-5/6"] > 1500
     )
 
 

@@ -66,12 +66,12 @@ def test_each_mcs_earns_its_place():
     snr_db = -5.0
 
     def rate(name):
-        return success_rate(name, 60, AWGN, "radio.antennas=1x1", f"scenario.snr_db={snr_db}")
+        return success_rate(name, 150, AWGN, "radio.antennas=1x1", f"scenario.snr_db={snr_db}")
 
     for name, faster in itertools.pairwise(names):
         assert Format.named(name).rate < Format.named(faster).rate
         while (works := rate(name)) < 0.75:
-            snr_db += 0.5
+            snr_db += 0.25
         assert rate(faster) < works - 0.1, name
 
 
