@@ -14,8 +14,7 @@ def curves(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Measure the modem's PSR curves, as JSON. The shipped ones are
-    flowgraphs/modem/curves.json."""
+    """Measure the modem's PSR curves, which the model radio and auto start from."""
     import msgspec
 
     from cogradio.lab.calibration import measure_curves

@@ -108,8 +108,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def store_soft(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """Write the sixteen real and imaginary parts as odd int8 values, so that none loses its
-    sign."""
+    """Write the sixteen parts as odd int8 values, so that none loses its sign."""
 
     @emits(types.none, array, index, _lanes)
     def emit(context: Any, builder: Any, data: Any, at: Any, vector: Any) -> Any:

@@ -34,8 +34,7 @@ class Entrant:
         self._option_names = self._family.option_names(self._policy)
 
     def takes(self, key: str) -> bool:
-        """Whether a key from the command line is for this entrant: an option is for those that have
-        it."""
+        """Whether a command-line key applies: an option is for the policies that have it."""
         section, _, rest = key.lower().partition(".")
         if section != self._section:
             return True
@@ -90,8 +89,7 @@ def holds_theta_min(row: Row) -> bool:
 
 
 def best(rows: list[Row]) -> Row:
-    """The setting with most return. OLLA can aim at θ_min, so its settings that hold it come
-    first."""
+    """The setting with most goodput; for OLLA, among those that hold θ_min."""
     if any("error" in row for row in rows):
         return next(row for row in rows if "error" in row)
     if rows[0]["policy"].lower() == "olla-tuned":

@@ -52,8 +52,7 @@ class _TerseRadio(ModelRadio):
 
 
 def check_link_policy(policy: str, **options: object) -> None:
-    """It must survive hard links and terse radios, follow its seed, and find a method that
-    suits."""
+    """It must survive hard links and terse radios, follow its seed, and find a good method."""
     chosen = _choose("link", policy, options)
     for hardship in _LINK_HARDSHIPS:
         _run(*chosen, *hardship)

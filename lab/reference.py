@@ -39,8 +39,7 @@ def reference_fraction(plan: Plan, slots: int) -> float:
 
 
 def _observe(plan: Plan, slots: int) -> tuple[np.ndarray, ...]:
-    """For each slot: what was known before it, how old that was, auto's log odds, and the true
-    ones."""
+    """For each slot: the known past, its age, auto's log odds, and the true ones."""
     radio = ModelRadio(plan.setup)
     methods = radio.capabilities.methods
     modes = list(dict.fromkeys(method.mode for method in methods))

@@ -10,8 +10,7 @@ from cogradio.engine.vocabulary import FrameResult
 
 
 class Thompson(LinkPolicy):
-    """Independent Beta posteriors whose counts decay with time. It draws anew after each
-    outcome."""
+    """Independent Beta posteriors that decay with time, drawn anew after each outcome."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

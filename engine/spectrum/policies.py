@@ -27,8 +27,7 @@ class SpectrumPolicy(ABC):
 
 
 class Whittle(SpectrumPolicy):
-    """By Whittle's index, with transition probabilities that are given or drawn from the
-    posterior."""
+    """By Whittle's index, with p01 and p11 given or drawn from the posterior."""
 
     def __init__(self, channels: int, options: Any, rng: np.random.Generator) -> None:
         super().__init__(channels, options, rng)

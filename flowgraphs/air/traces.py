@@ -95,8 +95,7 @@ def _is_run_log(path: Path) -> bool:
 
 
 def _read_run_log(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """The SNR that its feedback reported, and outages. A last line that was cut short is left
-    out."""
+    """The SNR that feedback reported, and outages. A last line cut short is left out."""
     frames, decode = [], msgspec.json.Decoder(_LoggedFrame).decode
     with path.open("rb") as file:
         for number, line in enumerate(itertools.islice(file, 1, None), start=2):

@@ -12,8 +12,7 @@ PATH = Path(__file__).with_name("curves.json")
 
 
 class MeasuredCurve(Struct, frozen=True):
-    """PSR = logistic((exponential effective SNR − threshold) / width), and what a policy is
-    told."""
+    """PSR = logistic((exponential effective SNR − threshold) / width)."""
 
     beta: float
     threshold_db: float  # on a flat channel

@@ -13,8 +13,7 @@ from cogradio.flowgraphs.settings import RadioSetup
 
 
 class OpenLoopNode(Node):
-    """Its results are the recorded frames, by their CRC. Without an input, each sent one times
-    out."""
+    """Reports the recorded frames by their CRC. Without an input, each sent one times out."""
 
     def __init__(self, setup: RadioSetup, clock: SampleClock, address: int, peer: int) -> None:
         super().__init__(setup, clock, address, peer, setup.antennas)

@@ -4,6 +4,7 @@ A scenario counts where the sturdiest method fails at most a tenth as often as Î
 """
 
 import logging
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from cogradio.lab.bench.result import Row
 from cogradio.lab.compare import SUITE, compare
 from cogradio.lab.entrants import holds_theta_min
 
+_SCENARIOS = [*SUITE, Path(__file__).with_name("racing.yaml")]
 _FLOORS = (0.8, 0.9, 0.97, 0.99)
 _SEEDS, _SLOTS = range(2), 4000
 _STURDIEST = "link.method=beamforming-qpsk-1/8"
@@ -19,12 +21,12 @@ log = logging.getLogger(__name__)
 
 
 def measure() -> list[Row]:
-    sturdiest = compare(SUITE, ["fixed"], _SEEDS, _SLOTS, [_STURDIEST])
+    sturdiest = compare(_SCENARIOS, ["fixed"], _SEEDS, _SLOTS, [_STURDIEST])
     rows = []
     for floor in _FLOORS:
         within_reach = [
             path
-            for path, row in zip(SUITE, sturdiest, strict=True)
+            for path, row in zip(_SCENARIOS, sturdiest, strict=True)
             if 1 - row["psr"] <= (1 - floor) / 10
         ]
         results = compare(

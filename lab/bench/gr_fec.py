@@ -13,8 +13,7 @@ _new_capsule = ctypes.PYFUNCTYPE(
 
 
 class StockDecoder:
-    """Decodes `soft`, where 128 is an erasure and more means 1, into one bit per octet of
-    `bits`."""
+    """Decodes `soft` (128 is an erasure, more means 1) into one bit per octet of `bits`."""
 
     def __init__(self, bits: int) -> None:
         self._decoder = fec.cc_decoder.make(
