@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import TypeVar
 
 import numba
+import numpy as np
 
+Arrays = tuple[np.ndarray, ...]
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # Everything but "no NaN" and "no infinity": a recording may hold either.

@@ -1,7 +1,6 @@
 """A link's knowledge and policy, joined to the frames that are in flight."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from cogradio.engine.link.settings import LinkSettings, check_against
 from cogradio.engine.policies import PolicyError, blamed
 from cogradio.engine.vocabulary import Choice, FrameResult, Measurements, Method
 
+_WHOLE_NUMBERS = (int, np.integer)
 _UNMEASURED = (-1, Measurements())
 
 
@@ -48,7 +48,7 @@ class LinkAdaptation:
             _, context = self._latest.get(channel, _UNMEASURED)
             situation = Situation(slot, time_s, channel, context, unsettled, self.knowledge)
             method = blamed(self._name, self.policy.choose, situation)
-            if not (isinstance(method, int | Integral) and 0 <= method < self._method_count):
+            if not (isinstance(method, _WHOLE_NUMBERS) and 0 <= method < self._method_count):
                 raise PolicyError(
                     f"policy {self._name} chose {method!r}, not a method's number from 0 to"
                     f" {self._method_count - 1}"
@@ -58,9 +58,10 @@ class LinkAdaptation:
 
     def note_use(self, slot: int, used: Choice | None) -> None:
         """Forget the decisions that the radio did not act on."""
-        decisions = self._open.pop(slot)
-        if used is not None:
-            self._open[slot] = [each for each in decisions if each.channel == used.channel]
+        if used is None:
+            del self._open[slot]
+        elif len(self._open[slot]) > 1:
+            self._open[slot] = [each for each in self._open[slot] if each.channel == used.channel]
 
     def learn(self, result: FrameResult) -> None:
         decisions = self._open.pop(result.slot, None)

@@ -9,6 +9,7 @@ from cogradio.engine.jit import kernel
 from cogradio.engine.link.curves import curves_of, shannon_curves
 from cogradio.engine.link.forecast import UNKNOWN_DB, Forecast
 from cogradio.engine.link.guard import Guard
+from cogradio.engine.link.offsets import mode_numbers
 from cogradio.engine.link.policy import LinkPolicy, Situation
 from cogradio.engine.link.probing import Probing
 from cogradio.engine.link.reach import Reach
@@ -38,6 +39,7 @@ class Auto(LinkPolicy):
         published = self.options.curves and all(method.curve for method in self.methods)
         curves = curves_of(self.methods) if self.options.curves else shannon_curves(self.methods)
         modes = self._modes = list(dict.fromkeys(method.mode for method in self.methods))
+        self._mode_of = mode_numbers(self.methods).tolist()
         self._thresholds = Thresholds(self.methods, curves, published)
         self._forecasts: dict[int, Forecast] = defaultdict(
             lambda: Forecast(len(modes))
@@ -85,7 +87,7 @@ class Auto(LinkPolicy):
             return  # an outage or a jammer, which says nothing about methods
 
         forecast, measured = self._forecasts[result.channel], result.measurements
-        mode = self._modes.index(self.methods[result.method].mode)
+        mode = self._mode_of[result.method]
         snrs_db = [measured.credible_snr_for(name) for name in self._modes]
         if None not in snrs_db:
             spread_db = measured.eigen_spread_db

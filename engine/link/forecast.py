@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
+from cogradio.engine.jit import Arrays, kernel
 from cogradio.engine.link.jumps import Jumps
 from cogradio.engine.link.thresholds import TYPICAL_SPREAD_DB
 
@@ -61,6 +61,7 @@ class Forecast:
             np.zeros((horizons, series, 2)),
             np.full(horizons, -_IN_USE_FOR),
         )
+        self._arrays = tuple(self._past), tuple(self._predictors)  # plain tuples dispatch faster
         self._unknown = np.array(
             [(UNKNOWN_DB, _UNKNOWN_VARIANCE)] * modes + [(TYPICAL_SPREAD_DB, 0.0)]
         )
@@ -103,7 +104,7 @@ class Forecast:
         horizon = self._horizon(slot)
         if horizon not in self._expected:
             row, level_db = self.newest % _RING, self.jumps.level_db
-            self._expected[horizon] = _predict(row, horizon, level_db, self._past, self._predictors)
+            self._expected[horizon] = _predict(row, horizon, level_db, *self._arrays)
         return self._expected[horizon]
 
 
@@ -125,8 +126,9 @@ def _change(weights: np.ndarray, features: np.ndarray) -> float:
 
 @kernel
 def _predict(
-    row: int, horizon: int, level_db: float, past: _Past, predictors: _Predictors
+    row: int, horizon: int, level_db: float, rings: Arrays, by_horizon: Arrays
 ) -> np.ndarray:
+    past, predictors = _Past(*rings), _Predictors(*by_horizon)
     forecast = np.empty((past.values.shape[1], 2))
     for series in range(len(forecast)):
         change = _change(predictors.weights[horizon, series], past.features[row])
@@ -209,9 +211,10 @@ def _record(
     newest: int,
     measured: np.ndarray,
     level_db: float,
-    past: _Past,
-    predictors: _Predictors,
+    rings: Arrays,
+    by_horizon: Arrays,
 ) -> float:
+    past, predictors = _Past(*rings), _Predictors(*by_horizon)
     values, measured_in, features = past
     for mode in range(len(measured) - 1):
         measured[mode] -= level_db

@@ -3,7 +3,7 @@
 import fnmatch
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class LinkKnowledge:
     def __init__(self, methods: Sequence[Method], settings: LinkSettings) -> None:
         spreads = _SPREAD_CONTEXTS if settings.eigen_spread else 1
         self.counts = np.zeros((spreads, len(methods), _SNR_CONTEXTS, 2))
+        self._cells: Any = self.counts.data  # quicker than NumPy for one element
         self._methods, self._propagates = methods, settings.propagation
         self._mode_names = list(dict.fromkeys(method.mode for method in methods))
         self._modes = mode_numbers(methods)
@@ -52,7 +53,7 @@ class LinkKnowledge:
 
     def record(self, method: int, context: Measurements, success: bool) -> None:
         snr = _snr_context(context.snr_for(self._methods[method].mode))
-        self.counts[self._spread_context(context), method, snr, 0 if success else 1] += 1
+        self._cells[self._spread_context(context), method, snr, 0 if success else 1] += 1
         self._frames += 1
         if self._frames % _AGEING_PERIOD == 0:
             self.counts *= self._ageing * (self.counts > 0.01)
@@ -72,7 +73,7 @@ class LinkKnowledge:
 
     def _spread_context(self, context: Measurements) -> int:
         spread_db = context.eigen_spread_db
-        if spread_db is None or not spread_db > 0:
+        if len(self.counts) == 1 or spread_db is None or not spread_db > 0:
             return 0
         return int(min(spread_db / _SPREAD_STEP_DB, len(self.counts) - 1))
 

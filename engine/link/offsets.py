@@ -13,6 +13,7 @@ import numpy as np
 from cogradio.engine.vocabulary import Curve, Method
 
 WHOLE_RADIO = 0  # the place of the offset that every method shares
+TERMS = 10  # in each threshold; a constant, so that the loop over them is unrolled
 _KNOTS = 6  # along the order of sturdiness
 _UNPUBLISHED = 3.0  # how much less is known of a radio that has no curves
 
@@ -62,6 +63,7 @@ def design_offsets(methods: Sequence[Method], curves: Sequence[Curve], published
         loads += [weight for _, weight in terms]
         count = 1 + max(which.max() for which, _ in terms)
         priors += [(mean_db, deviation_db**2, 1 / frames, 1 / motion_db)] * count
+    assert len(places) == TERMS
     return Offsets(
         np.column_stack(places).astype(np.uint64),
         np.column_stack(loads),

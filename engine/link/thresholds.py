@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
+from cogradio.engine.jit import Arrays, kernel
 from cogradio.engine.link.offsets import (
+    TERMS,
     WHOLE_RADIO,
     Offsets,
     design_offsets,
@@ -71,6 +72,7 @@ class Thresholds:
             np.tile(_BLUR_PRIOR, (modes.max() + 1, 1)),
             np.zeros(2),
         )
+        self._arrays = tuple(self.posterior), tuple(self._methods)  # plain tuples dispatch faster
         self._outcomes, self._spread_db = 0, TYPICAL_SPREAD_DB
 
     def assess(
@@ -80,7 +82,7 @@ class Thresholds:
 
         With `jump_chance`, the SNR is `jump_db` away from that.
         """
-        return _assess(forecast, jump_db, jump_chance, curiosity, self.posterior, self._methods)
+        return _assess(forecast, jump_db, jump_chance, curiosity, *self._arrays)
 
     def record(
         self,
@@ -93,7 +95,7 @@ class Thresholds:
     ) -> None:
         """`variance` is the doubt about the frame's SNR, and `mishap` the chance of a failure
         that has nothing to do with the method."""
-        _record(method, success, snr_db, variance, spread_db, mishap, self.posterior, self._methods)
+        _record(method, success, snr_db, variance, spread_db, mishap, *self._arrays)
         self._outcomes += 1
         if self._outcomes % _AGEING_PERIOD == 0:
             _age(abs(spread_db - self._spread_db), self.posterior, self._design)
@@ -132,8 +134,8 @@ def _assess(
     jump_db: float,
     jump_chance: float,
     curiosity: float,
-    posterior: Posterior,
-    methods: _Methods,
+    posterior: Arrays,
+    methods: Arrays,
 ) -> np.ndarray:
     offsets, covariance, ceilings, blurs, _ = posterior
     threshold_db, width_variance, modes, orders, places, loads = methods
@@ -141,7 +143,7 @@ def _assess(
     for method in range(len(places)):
         _weigh_terms(loads, method, forecast[modes[method], 0], forecast[-1, 0], weights)
         margin, doubt = forecast[modes[method], 0] - threshold_db[method], 0.0
-        for term in range(len(weights)):
+        for term in range(TERMS):
             place = places[method, term]
             margin -= weights[term] * offsets[place]
             shared = weights[term] * covariance[place, place]
@@ -194,15 +196,16 @@ def _record(
     variance: float,
     spread_db: float,
     mishap: float,
-    posterior: Posterior,
-    methods: _Methods,
+    posterior: Arrays,
+    methods: Arrays,
 ) -> None:
     """Assumed-density filtering: the Gaussian with the moments of the exact posterior."""
     offsets, covariance, ceilings, blurs, change = posterior
-    mode, order, places = methods.mode[method], methods.order[method], methods.places[method]
+    threshold_db, width_variance, modes, orders, all_places, loads = methods
+    mode, order, places = modes[method], orders[method], all_places[method]
     weights, pull = np.empty(len(places)), np.zeros(len(offsets))
-    _weigh_terms(methods.loads, method, snr_db, spread_db, weights)
-    margin, sharp = snr_db - methods.threshold_db[method], variance + methods.variance[method]
+    _weigh_terms(loads, method, snr_db, spread_db, weights)
+    margin, sharp = snr_db - threshold_db[method], variance + width_variance[method]
     for term in range(len(places)):
         margin -= weights[term] * offsets[places[term]]
         for n in range(len(pull)):
