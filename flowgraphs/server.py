@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
 import zmq
@@ -25,7 +26,7 @@ class Server:
         self._control, self._publisher = control, Publisher(stream, self.station.capabilities)
         self._reports: deque[Report] = deque()
         self._report_ready = os.eventfd(0, os.EFD_NONBLOCK)
-        self._sources = [(self._report_ready, _READABLE), (control, _READABLE)]
+        self._sources: list[Any] = [(self._report_ready, _READABLE), (control, _READABLE)]
         self._daemon: bytes | None = None
         self._in_flight = 0
         self._when_idle: Callable[[], object] | None = None

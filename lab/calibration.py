@@ -57,7 +57,7 @@ def measure_curve(name: str, frames: int, seed: int) -> MeasuredCurve:
 
 
 def _random_taps(form: Format, spread: float | None, rng: np.random.Generator) -> np.ndarray:
-    shape = (rng.integers(1, 3), 1) if form.mode == SISO else (2, 2)
+    shape = (int(rng.integers(1, 3)), 1) if form.mode == SISO else (2, 2)
     if spread is None:
         return ORTHOGONAL[: shape[0], : shape[1]]
     return RayleighFading(shape, 0, 0.1, spread, rng).taps(0)
