@@ -91,7 +91,7 @@ class _LoggedFrame(Struct):
 
 def _is_run_log(path: Path) -> bool:
     with path.open("rb") as file:
-        return b'"cogradio-run-log"' in file.read(100)
+        return b'"cogradio-run-log"' in file.readline(2**20)
 
 
 def _read_run_log(path: Path) -> tuple[np.ndarray, np.ndarray]:

@@ -101,3 +101,10 @@ def test_the_simulated_channel_has_the_measured_singular_values():
         assert 10 * np.log10(ours.mean(axis=0) / measured.mean(axis=0)) == pytest.approx(
             [0, 0], abs=1
         )
+
+
+def test_a_run_log_is_known_by_its_header_in_any_key_order(tmp_path):
+    header = '{"config": "' + "x" * 500 + '", "format": "cogradio-run-log"}\n'
+    assert list(
+        read(tmp_path, header + '{"outcome": "ack", "snr_db": 7.5, "time_s": 3}\n').rows
+    ) == [7.5]
