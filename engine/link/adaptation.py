@@ -76,10 +76,10 @@ class LinkAdaptation:
 
 
 def rehearse(kind: type[LinkPolicy], settings: LinkSettings, methods: Sequence[Method]) -> None:
-    """Load a policy's kernels, by two decisions of a copy that is thrown away."""
+    """Load a policy's kernels, by a few decisions of a copy that is thrown away."""
     link = LinkAdaptation(
         kind, structs.replace(settings, priors=()), methods, np.random.default_rng(0)
     )
-    for slot in range(2):
+    for slot in range(10):
         (method,) = link.decide(slot, 0.0, [0])
         link.learn(FrameResult(slot, 0.0, slot, 0, method, 0, "ack", Measurements(10.0)))
