@@ -69,7 +69,7 @@ def _load_engine(plan: Plan) -> None:
     kind = LINK.load(link.policy)
     if link.theta_min and not kind.holds_theta_min:
         log.info(f"{link.policy} ignores link.theta_min")
-    if link.priors and link.policy in ("auto", "olla", "minstrel", "thompson"):
+    if link.priors and not kind.uses_counts:
         log.info(f"{link.policy} ignores link.priors")
     if link.policy in LINK.builtins and link.policy != "fixed":
         rehearse(kind, link, plan.setup.capabilities.methods)

@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 from cogradio.daemon.config import Plan
 from cogradio.engine.link.adaptation import LinkAdaptation
 from cogradio.engine.link.auto import Auto
+from cogradio.engine.link.offsets import mode_names
 from cogradio.engine.vocabulary import Choice, Grant
 from cogradio.flowgraphs.model.radio import ModelRadio
 
@@ -42,7 +43,7 @@ def _observe(plan: Plan, slots: int) -> tuple[np.ndarray, ...]:
     """For each slot: the known past, its age, auto's log odds, and the true ones."""
     radio = ModelRadio(plan.setup)
     methods = radio.capabilities.methods
-    modes = list(dict.fromkeys(method.mode for method in methods))
+    modes = mode_names(methods)
     link = LinkAdaptation(Auto, plan.config.link, methods, np.random.default_rng(0))
     assert isinstance(link.policy, Auto)
     depth = max(_AVERAGES)

@@ -9,7 +9,7 @@ from cogradio.engine.jit import kernel
 from cogradio.engine.link.curves import curves_of, shannon_curves
 from cogradio.engine.link.forecast import UNKNOWN_DB, Forecast
 from cogradio.engine.link.guard import Guard
-from cogradio.engine.link.offsets import mode_numbers
+from cogradio.engine.link.offsets import mode_names, mode_numbers
 from cogradio.engine.link.policy import LinkPolicy, Situation
 from cogradio.engine.link.probing import Probing
 from cogradio.engine.link.reach import Reach
@@ -22,28 +22,25 @@ _CURIOSITY_MOVING, _CURIOSITY_STILL, _STILL_DB = 0.4, 1.7, 0.4
 _MEASUREMENT_VARIANCE = 0.05
 _NACK_MISHAP, _TIMEOUT_MISHAP = 0.012, 0.05
 _OUTAGE_TIMEOUTS = 3  # in a row, after which the SNR is taken to have fallen out of reach
-_BLIND_AFTER, _BLIND_VARIANCE, _BLIND_DRIFT = (
-    3,
-    100.0,
-    0.02,
-)  # outcomes with no SNR; dB²; dB² a frame
+_BLIND_AFTER = 3  # outcomes with no SNR
+_BLIND_VARIANCE, _BLIND_DRIFT = 100.0, 0.02  # dB² at first, and dB² a frame
 _NEGLIGIBLE = 0.002
 _REFUTED_VARIANCE = 4.0  # dB²
 
 
 class Auto(LinkPolicy):
     holds_theta_min = True
+    uses_counts = False
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         published = self.options.curves and all(method.curve for method in self.methods)
         curves = curves_of(self.methods) if self.options.curves else shannon_curves(self.methods)
-        modes = self._modes = list(dict.fromkeys(method.mode for method in self.methods))
+        modes = self._modes = mode_names(self.methods)
         self._mode_of = mode_numbers(self.methods).tolist()
         self._thresholds = Thresholds(self.methods, curves, published)
-        self._forecasts: dict[int, Forecast] = defaultdict(
-            lambda: Forecast(len(modes))
-        )  # by channel
+        # Both by channel.
+        self._forecasts: dict[int, Forecast] = defaultdict(lambda: Forecast(len(modes)))
         self._timeouts: dict[int, int] = defaultdict(int)
         self._guard = Guard(self.theta_min)
         self._sturdiest = min(
@@ -99,9 +96,8 @@ class Auto(LinkPolicy):
             snr_db, variance, self._unmeasured = values[mode], _MEASUREMENT_VARIANCE, -np.inf
         else:
             self._unmeasured += 1
-            if (
-                self._unmeasured >= _BLIND_AFTER
-            ):  # the whole radio's offset must stand in for the SNR
+            # The whole radio's offset must stand in for the SNR.
+            if self._unmeasured >= _BLIND_AFTER:
                 self._thresholds.doubt_the_snr(
                     _BLIND_VARIANCE if self._unmeasured == _BLIND_AFTER else _BLIND_DRIFT
                 )

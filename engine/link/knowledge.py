@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogradio.engine.link.offsets import mode_numbers
+from cogradio.engine.link.offsets import mode_names, mode_numbers
 from cogradio.engine.link.propagation import pool
 from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.vocabulary import Measurements, Method
@@ -38,7 +38,7 @@ class LinkKnowledge:
         self.counts = np.zeros((spreads, len(methods), _SNR_CONTEXTS, 2))
         self._cells: Any = self.counts.data  # quicker than NumPy for one element
         self._methods, self._propagates = methods, settings.propagation
-        self._mode_names = list(dict.fromkeys(method.mode for method in methods))
+        self._mode_names = mode_names(methods)
         self._modes = mode_numbers(methods)
         self._ladder = np.lexsort(np.array([[-method.order for method in methods], self._modes]))
         self._rows = np.arange(len(methods))

@@ -18,6 +18,8 @@ _BUCKET = 5
 class Minstrel(LinkPolicy):
     """Without multi-rate retry it has no retry chain, and probes only each group's next rate up."""
 
+    uses_counts = False
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._ladders = deque(ladders(self.methods).values())

@@ -71,8 +71,13 @@ def design_offsets(methods: Sequence[Method], curves: Sequence[Curve], published
     )
 
 
+def mode_names(methods: Sequence[Method]) -> list[str]:
+    return list(dict.fromkeys(method.mode for method in methods))
+
+
 def mode_numbers(methods: Sequence[Method]) -> np.ndarray:
-    names = list(dict.fromkeys(method.mode for method in methods))
+    """Each method's mode, by its place in `mode_names`."""
+    names = mode_names(methods)
     return np.array([names.index(method.mode) for method in methods])
 
 

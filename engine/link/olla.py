@@ -19,6 +19,8 @@ class Olla(LinkPolicy):
     (1 − target). Missing feedback changes nothing.
     """
 
+    uses_counts = False
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._curves, self._ladders = curves_of(self.methods), ladders(self.methods)

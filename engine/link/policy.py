@@ -40,6 +40,7 @@ class LinkPolicy(ABC):
 
     Options: ClassVar[type[Struct]] = NoOptions  # the type of `link.options`
     holds_theta_min: ClassVar[bool] = False
+    uses_counts: ClassVar[bool] = True  # reads `Situation.evidence`, so `link.priors` reach it
 
     def __init__(
         self, methods: Sequence[Method], theta_min: float, options: Any, rng: np.random.Generator

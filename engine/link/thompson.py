@@ -12,6 +12,8 @@ from cogradio.engine.vocabulary import FrameResult
 class Thompson(LinkPolicy):
     """Independent Beta posteriors that decay with time, drawn anew after each outcome."""
 
+    uses_counts = False
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._counts = np.zeros((2, len(self.methods)))

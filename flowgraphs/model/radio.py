@@ -28,8 +28,8 @@ from cogradio.flowgraphs.node.device import TURN_SAMPLES
 from cogradio.flowgraphs.node.feedback import EFFECTIVE_SNR_OF_MODE, Ledger, SentFrame
 from cogradio.flowgraphs.settings import RadioSetup
 
-# Headers are judged by the sturdiest payload of their mode: so much better, in log odds.
-_DATA_HEADER_ODDS, _FEEDBACK_ODDS = 2.5, 0.0
+# A data header is so much better than the sturdiest payload of its mode, in log odds.
+_DATA_HEADER_ODDS = 2.5
 
 
 class ModelRadio:
@@ -38,7 +38,7 @@ class ModelRadio:
     def __init__(self, setup: RadioSetup) -> None:
         self.capabilities = setup.capabilities
         self.world = World(setup)
-        self._sample_rate, (self._transmit, self._receive) = setup.sample_rate, setup.antennas
+        self._sample_rate = setup.sample_rate
         self._reporting = FaultyReporting(setup.scenario, setup.seed)
         self._draw = random.Random(setup.seed)  # for single numbers, ten times as fast as NumPy
         methods = self.capabilities.methods
@@ -88,7 +88,7 @@ class ModelRadio:
 
     def _sense(self, channel: int, threshold_db: float, samples: int) -> Reading:
         self._now += samples
-        terms = samples * self._transmit
+        terms = samples * self.capabilities.sensing_antennas
         power = self.world.noise(channel) * self._draw.gammavariate(terms, 1 / terms)
         energy_db = self.capabilities.noise_floor_db + 10 * math.log10(power)
         return Reading(channel, energy_db, energy_db < threshold_db)
@@ -112,7 +112,7 @@ class ModelRadio:
         heard = self.odds[self._sturdiest[method]] + _DATA_HEADER_ODDS > luck
         intact = heard and self.odds[method] > luck and not world.is_broken[method]
         self._acks = (self._acks << 1 | bool(intact)) % 2**ACK_BITS
-        answered = self.odds[self._feedback_method] + _FEEDBACK_ODDS > self._logistic()
+        answered = self.odds[self._feedback_method] > self._logistic()
         jitter = self._draw.gauss(0, 1)
         if not (heard and answered) or world.loses_feedback:
             return [], best_return
