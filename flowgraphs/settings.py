@@ -12,13 +12,14 @@ from cogradio.flowgraphs.air.traces import read_trace
 from cogradio.flowgraphs.modem.formats import offered_methods
 from cogradio.flowgraphs.modem.numerology import BINS, MAX_CARRIER_OFFSET, OCCUPIED, WAVEFORM_ID
 from cogradio.flowgraphs.recording import RecordingReader, recording_files
-from cogradio.hw_profiles.profile import Antennas, Profile
+from cogradio.hw_profiles.profile import Antennas, Oversampling, Profile
 
 
 class RadioSettings(Struct, frozen=True):
     profile: str
     frequency: Hertz = 915e6
     sample_rate: Hertz | None = None
+    oversampling: Oversampling | None = None
     antennas: Antennas | None = None
     allowed_bands: tuple[tuple[Hertz, Hertz], ...] = ()
     realtime: bool = False
@@ -39,6 +40,7 @@ class RadioSetup(Struct, frozen=True):
     source: Path | None = None  # the recording to read
     sink: Path | None = None  # the recording to write
     seed: int = 0
+    oversampling: int = 1
 
     @property
     def capabilities(self) -> Capabilities:
@@ -87,6 +89,7 @@ def prepare(
     setup = RadioSetup(
         profile, scenario, channels_hz, sample_rate, (transmit, receive), radio.realtime,
         source=radio.input, sink=radio.record or radio.output,
+        oversampling=radio.oversampling or profile.oversampling,
     )  # fmt: skip
     _check_tuning(setup, radio.allowed_bands)
     if profile.driver == "model" and (

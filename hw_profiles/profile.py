@@ -11,6 +11,7 @@ from cogradio.hw_profiles.validation import build, from_folder
 from cogradio.hw_profiles.yaml_reader import read_yaml
 
 Antennas = Literal["1x1", "1x2", "2x1", "2x2"]  # transmit × receive
+Oversampling = Literal[1, 2, 4, 8, 16]  # the device's sample rate over the modem's
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
 
@@ -23,6 +24,9 @@ class Profile(Struct, frozen=True):
     frequencies: tuple[Hertz, Hertz]
     noise_floor_db: Decibels  # mean power per sample, relative to full scale
     buffer_s: Seconds  # how far the host may fall behind before a burst is late
+    noise_floor_error_db: Decibels = 0.0  # how far off that figure may be, before it is measured
+    oversampling: Oversampling = 1  # the default
+    settling_s: Seconds = 0.0  # after a retune, until samples are of the new frequency alone
 
 
 def load_profile(name: str, folder: Path) -> Profile:

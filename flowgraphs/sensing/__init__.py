@@ -1,0 +1,1 @@
+"""The energy detector: power by frequency, and by channel."""
