@@ -1,6 +1,7 @@
-"""Ways to rank channels for sensing."""
+"""The interface of a spectrum policy, and the two that ignore a channel's memory."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,9 +9,8 @@ from msgspec import Struct
 
 from cogradio.engine.policies import NoOptions
 from cogradio.engine.spectrum.knowledge import SpectrumKnowledge
-from cogradio.engine.spectrum.whittle_index import whittle_index
 
-_REDRAW_PERIOD = 8  # slots between two draws of a channel's parameters
+Ranking = Sequence[int] | np.ndarray
 
 
 class SpectrumPolicy(ABC):
@@ -22,29 +22,18 @@ class SpectrumPolicy(ABC):
         self.rng = rng
 
     @abstractmethod
-    def rank(self, slot: int, knowledge: SpectrumKnowledge) -> list[int]:
+    def rank(self, slot: int, knowledge: SpectrumKnowledge) -> Ranking:
         """Every channel, the most promising first."""
 
 
-class Whittle(SpectrumPolicy):
-    """By Whittle's index, with p01 and p11 given or drawn from the posterior."""
+class Thompson(SpectrumPolicy):
+    """By a draw from the Beta posterior of each channel's idle share, times its worth."""
 
-    def __init__(self, channels: int, options: Any, rng: np.random.Generator) -> None:
-        super().__init__(channels, options, rng)
-        self._transitions = [(options.p01, options.p11)] * channels
-
-    def rank(self, slot: int, knowledge: SpectrumKnowledge) -> list[int]:
-        priorities = []
-        for channel in range(self.channels):
-            due = (slot + channel) % _REDRAW_PERIOD == 0 or self._transitions[channel][0] is None
-            if due and self.options.p01 is None:
-                self._transitions[channel] = knowledge.draw_transitions(channel, self.rng)
-            omega = knowledge.belief(slot, channel, *self._transitions[channel])
-            # The index is flat over part of a negatively correlated channel's range.
-            priorities.append((whittle_index(omega, *self._transitions[channel]), omega))
-        return sorted(range(self.channels), key=priorities.__getitem__, reverse=True)
+    def rank(self, slot: int, knowledge: SpectrumKnowledge) -> Ranking:
+        busy, idle = knowledge.counts.T + 1
+        return np.argsort(-self.rng.beta(idle, busy) * knowledge.worth(slot))
 
 
 class Random(SpectrumPolicy):
-    def rank(self, slot: int, knowledge: SpectrumKnowledge) -> list[int]:
-        return self.rng.permutation(self.channels).tolist()
+    def rank(self, slot: int, knowledge: SpectrumKnowledge) -> Ranking:
+        return self.rng.permutation(self.channels)

@@ -1,28 +1,35 @@
 """The `spectrum` section of a config, and each policy's options."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from cogradio.engine.policies import Builtin
 from cogradio.engine.units import Hertz, Probability
 
-MAX_CHANNELS = 256  # a frame's header has eight bits for the next one
+MAX_CHANNELS = 1024
 
 
 class WhittleOptions(Struct, frozen=True):
-    """Transition probabilities of every channel; without them, each channel's are learned."""
+    """Transition probabilities, one for all channels or one for each; else they are learned."""
 
-    p01: Probability | None = None
-    p11: Probability | None = None
+    p01: tuple[Probability, ...] | Probability | None = None
+    p11: tuple[Probability, ...] | Probability | None = None
 
     def __post_init__(self) -> None:
         if (self.p01 is None) != (self.p11 is None):
             raise ValueError("give both p01 and p11, or neither")
 
 
+class RoundRobinOptions(Struct, frozen=True):
+    correlation: Literal["positive", "negative"] | None = None  # the sign of p11 − p01
+
+
 SPECTRUM_POLICIES = {
-    "whittle": Builtin("cogradio.engine.spectrum.policies:Whittle", WhittleOptions),
+    "whittle": Builtin("cogradio.engine.spectrum.whittle:Whittle", WhittleOptions),
+    "myopic": Builtin("cogradio.engine.spectrum.whittle:Myopic", WhittleOptions),
+    "round-robin": Builtin("cogradio.engine.spectrum.round_robin:RoundRobin", RoundRobinOptions),
+    "thompson": Builtin("cogradio.engine.spectrum.policies:Thompson"),
     "random": Builtin("cogradio.engine.spectrum.policies:Random"),
 }
 

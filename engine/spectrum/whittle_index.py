@@ -25,6 +25,11 @@ def whittle_index(omega: float, p01: float, p11: float) -> float:
     """
     if not (0 <= omega <= 1 and 0 <= p01 <= 1 and 0 <= p11 <= 1):
         raise ValueError(f"omega, p01 and p11 are probabilities, not {omega}, {p01} and {p11}")
+    return closed_form(omega, p01, p11)
+
+
+def closed_form(omega: float, p01: float, p11: float) -> float:
+    """The same, unchecked, so that it can be compiled too."""
     if not min(p01, p11) < omega < max(p01, p11):
         return omega
     limit, following = stationary(p01, p11), predict(omega, p01, p11)
