@@ -1,107 +1,91 @@
 """What has been seen of each channel: its state, how that tends to change, and what it carries."""
 
+import math
+
 import numpy as np
 
 from cogradio.engine.jit import kernel
+from cogradio.engine.spectrum.posterior import (
+    P01,
+    P11,
+    PRIOR,
+    STATIONARY,
+    belief_in_cell,
+    draw,
+    update,
+)
 
-# Denser near 0 and 1, where a small step changes the length of a burst most.
-_LEVELS = np.sin(np.pi / 2 * (np.arange(24) + 0.5) / 24) ** 2
-_P01, _P11 = (axis.ravel().astype(np.float32) for axis in np.meshgrid(_LEVELS, _LEVELS))
-_STATIONARY = _P01 / (1 + _P01 - _P11)
-_PRIOR = np.sqrt(_P01 * (1 - _P01) * _P11 * (1 - _P11))  # uniform on the square
-_PRIOR /= _PRIOR.sum()
-_LONGEST_GAP = 256  # slots; beyond it a reading says next to nothing about the following one
-_DECAY = ((_P11 - _P01) ** np.arange(_LONGEST_GAP + 1)[:, np.newaxis]).astype(np.float32)
-_DECAY[abs(_DECAY) < 1e-9] = 0  # denormal numbers are slow
-
-_CHANGE_RATE = 1e-4  # the chance, per slot, that a channel takes on a new character
-_MOST_CHANGES = 1e-3  # over all channels, or looking for changes would leave no time to send
+NEVER = -(2**40)
+_DRAWS = 8
+_GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples cover [0, 1) evenly
+_CERTAINTY = 1e-6
 _GOODPUT_MEMORY = 4000.0  # slots
 _GOODPUT_PRIOR = 20.0  # frames for which a channel is taken to be as good as the best
-NEVER = -(2**40)
 
 
 class SpectrumKnowledge:
-    """Each channel is a hidden Markov chain, with a posterior over its (p01, p11) on a grid.
-
-    A channel may change character at any time, so the posterior leaks back to the prior: what a
-    jammer taught is dropped as soon as a reading contradicts it.
-    """
+    """Arrays are by channel."""
 
     def __init__(self, channels: int) -> None:
         self.seen = np.full(channels, NEVER)  # the slot of the last reading
         self.idle = np.full(channels, 0.5)  # P(idle) in that slot
         self.counts = np.zeros((channels, 2))  # of busy readings, and of idle ones
-        self.transitions = np.full((channels, 2), 0.5)  # the posterior mean of p01 and p11
-        self.variances = np.full((channels, 2), 1 / 12)
-        self.change_rate = min(_CHANGE_RATE, _MOST_CHANGES / channels)
-        self._posterior = np.tile(_PRIOR, (channels, 1))
-        self._idle_by_cell = np.tile(_STATIONARY, (channels, 1))
+        self._posterior = np.tile(PRIOR, (channels, 1))
+        self._idle_by_cell = np.tile(STATIONARY, (channels, 1))
+        self._pooled = self._posterior.sum(axis=0, dtype=float)
+        self._cells = np.empty((channels, _DRAWS), np.int64)
         self._carried = np.zeros((channels, 3))  # Σ return, frames, and the slot of the last
+        for channel in range(channels):
+            self._redraw(0, channel)
 
     def record(self, slot: int, channel: int, idle: float) -> None:
         """`idle` is P(idle) by this evidence alone, from even odds; True or False if it is sure.
 
-        A slot may bring more than one piece of evidence. Any that is older than the last is left out.
+        A slot may bring several pieces of evidence. Any older than the last reading is left out.
         """
         gap = slot - int(self.seen[channel])
         if gap < 0:
             return
-        belief = _filter(
-            self._posterior[channel],
-            self._idle_by_cell[channel],
-            gap,
-            min(max(float(idle), 1e-6), 1 - 1e-6),
-            -np.expm1(-self.change_rate * gap),
-            self.transitions[channel],
-            self.variances[channel],
+        evidence = min(max(float(idle), _CERTAINTY), 1 - _CERTAINTY)
+        self.idle[channel] = update(
+            self._posterior[channel], self._idle_by_cell[channel], self._pooled, gap, evidence
         )
-        self.seen[channel], self.idle[channel] = slot, belief
+        self.seen[channel] = slot
         if gap:
-            self.counts[channel, int(idle > 0.5)] += 1
+            self.counts[channel, int(evidence > 0.5)] += 1
+            self._redraw(slot, channel)
+            self._redraw(slot, slot % len(self.seen))  # so that the others age too
 
     def record_return(self, slot: int, channel: int, achieved: float) -> None:
         """The rate × success of a frame that had the channel to itself."""
         total, frames, then = self._carried[channel].tolist()
-        kept = np.exp(min(then - slot, 0) / _GOODPUT_MEMORY)
+        kept = math.exp(min(then - slot, 0) / _GOODPUT_MEMORY)
         self._carried[channel] = total * kept + achieved, frames * kept + 1, max(slot, then)
+
+    def hypotheses(self, slot: int) -> np.ndarray:
+        """[channel, draw] of (P(idle) in `slot`, p01, p11), spread over the posterior."""
+        return _hypotheses(self._cells, self._idle_by_cell, self.seen, slot)
 
     def worth(self, slot: int) -> np.ndarray:
         """What an idle slot on each channel carries, over what one on the best does."""
         return _worth(self._carried, slot)
 
+    def _redraw(self, slot: int, channel: int) -> None:
+        gap, offset = slot - self.seen[channel], (slot + channel) * _GOLDEN % 1
+        draw(self._posterior[channel], self._pooled, gap, offset, self._cells[channel])
+
 
 @kernel
-def _filter(
-    posterior: np.ndarray,
-    idle_by_cell: np.ndarray,
-    gap: int,
-    evidence: float,
-    leak: float,
-    means: np.ndarray,
-    variances: np.ndarray,
-) -> float:
-    """One step of the forward algorithm in every cell, in place. Returns P(idle)."""
-    decay = _DECAY[min(gap, _LONGEST_GAP)]
-    if_idle, if_busy = np.float32(evidence), np.float32(1 - evidence)
-    kept, renewed, one = np.float32(1 - leak), np.float32(leak), np.float32(1)
-    total = idle = p01 = p11 = p01_squared = p11_squared = np.float32(0)
-    for cell in range(len(posterior)):
-        expected = _STATIONARY[cell] + (idle_by_cell[cell] - _STATIONARY[cell]) * decay[cell]
-        likelihood = expected * if_idle + (one - expected) * if_busy
-        idle_by_cell[cell] = expected * if_idle / likelihood
-        weight = (kept * posterior[cell] + renewed * _PRIOR[cell]) * likelihood
-        posterior[cell] = weight
-        total += weight
-        idle += weight * idle_by_cell[cell]
-        p01, p01_squared = p01 + weight * _P01[cell], p01_squared + weight * _P01[cell] ** 2
-        p11, p11_squared = p11 + weight * _P11[cell], p11_squared + weight * _P11[cell] ** 2
-    for cell in range(len(posterior)):
-        posterior[cell] *= one / total
-    means[0], means[1] = p01 / total, p11 / total
-    variances[0] = max(p01_squared / total - means[0] ** 2, 0.0)
-    variances[1] = max(p11_squared / total - means[1] ** 2, 0.0)
-    return min(max(idle / total, 0.0), 1.0)
+def _hypotheses(
+    cells: np.ndarray, idle_by_cell: np.ndarray, seen: np.ndarray, slot: int
+) -> np.ndarray:
+    hypotheses = np.empty((len(cells), _DRAWS, 3))
+    for channel in range(len(cells)):
+        for n, cell in enumerate(cells[channel]):
+            gap = max(slot - seen[channel], 0)
+            hypotheses[channel, n, 0] = belief_in_cell(idle_by_cell[channel, cell], cell, gap)
+            hypotheses[channel, n, 1], hypotheses[channel, n, 2] = P01[cell], P11[cell]
+    return hypotheses
 
 
 @kernel

@@ -20,7 +20,7 @@ class RoundRobin(SpectrumPolicy):
         self._slot = -1
 
     def rank(self, slot: int, knowledge: SpectrumKnowledge) -> Ranking:
-        alternates = self._alternates(knowledge)
+        alternates = self._alternates(slot, knowledge)
         for then in np.unique(knowledge.seen[knowledge.seen > self._slot]).tolist():
             queue = self._at(then, alternates)
             sensed, idle = knowledge.seen[queue] == then, knowledge.idle[queue] > 0.5
@@ -33,8 +33,8 @@ class RoundRobin(SpectrumPolicy):
     def _at(self, slot: int, alternates: bool) -> np.ndarray:
         return self._queue[::-1] if alternates and (slot - self._slot) % 2 else self._queue
 
-    def _alternates(self, knowledge: SpectrumKnowledge) -> bool:
+    def _alternates(self, slot: int, knowledge: SpectrumKnowledge) -> bool:
         if self.options.correlation is not None:
             return self.options.correlation == "negative"
-        p01, p11 = knowledge.transitions.T
-        return bool(np.sum((p11 - p01) / (knowledge.variances.sum(axis=1) + 1e-4)) < 0)
+        _, p01, p11 = knowledge.hypotheses(slot).mean(axis=1).T
+        return bool((p11 - p01) @ knowledge.counts.sum(axis=1) < 0)

@@ -13,7 +13,8 @@ from cogradio.engine.spectrum.whittle_index import closed_form, predict, station
 for _formula in (stationary, predict, closed_form):
     register_jitable(_formula)
 
-_OPTIMISM = 1.0  # standard deviations added to a learned p01 and p11, which is how it explores
+_OPTIMISM = 0.75  # standard deviations of the index over the posterior, which is how it explores
+_REVISIT_SLOTS = 150  # for each channel: a channel unseen for so long may have changed
 
 
 class Whittle(SpectrumPolicy):
@@ -25,22 +26,19 @@ class Whittle(SpectrumPolicy):
         super().__init__(channels, options, rng)
         self._given = None
         if options.p01 is not None:
-            self._given = np.empty((channels, 2))
-            self._given[:, 0], self._given[:, 1] = options.p01, options.p11
+            self._given = np.empty((channels, 1, 3))
+            self._given[:, 0, 1], self._given[:, 0, 2] = options.p01, options.p11
 
     def rank(self, slot: int, knowledge: SpectrumKnowledge) -> Ranking:
-        transitions = self._given
-        if transitions is None:
-            transitions = _hoped(
-                knowledge.transitions,
-                knowledge.variances,
-                (slot - knowledge.seen) * knowledge.change_rate,
-                _OPTIMISM,
-            )
-        return _priorities(
-            slot, knowledge.seen, knowledge.idle, transitions, knowledge.worth(slot),
-            self._looks_ahead,
-        ).argsort(kind="stable")  # fmt: skip
+        if self._given is None:
+            hypotheses, overdue = knowledge.hypotheses(slot), slot - _REVISIT_SLOTS * self.channels
+        else:
+            hypotheses, overdue = self._given, -1
+            _fill_beliefs(hypotheses, knowledge.seen, knowledge.idle, slot)
+        costs = _costs(
+            hypotheses, knowledge.worth(slot), knowledge.seen, overdue, self._looks_ahead
+        )
+        return costs.argsort()
 
 
 class Myopic(Whittle):
@@ -50,38 +48,31 @@ class Myopic(Whittle):
 
 
 @kernel
-def _hoped(
-    means: np.ndarray, variances: np.ndarray, changes: np.ndarray, optimism: float
-) -> np.ndarray:
-    """`changes` is how many each channel is expected to have gone through since it was seen."""
-    hoped = np.empty_like(means)
-    for channel in range(len(means)):
-        changed = changes[channel] / (1 + changes[channel])
-        for n in range(2):
-            pull = 0.5 - means[channel, n]
-            variance = (1 - changed) * (variances[channel, n] + changed * pull**2) + changed / 12
-            hope = means[channel, n] + changed * pull + optimism * np.sqrt(variance)
-            hoped[channel, n] = min(hope, 0.999)
-    return hoped
+def _fill_beliefs(hypotheses: np.ndarray, seen: np.ndarray, idle: np.ndarray, slot: int) -> None:
+    for channel in range(len(seen)):
+        _, p01, p11 = hypotheses[channel, 0]
+        hypotheses[channel, 0, 0] = (
+            stationary(p01, p11)
+            if seen[channel] == NEVER
+            else predict(idle[channel], p01, p11, slot - seen[channel])
+        )
 
 
 @kernel
-def _priorities(
-    slot: int,
-    seen: np.ndarray,
-    idle: np.ndarray,
-    transitions: np.ndarray,
-    worth: np.ndarray,
-    looks_ahead: bool,
+def _costs(
+    hypotheses: np.ndarray, worth: np.ndarray, seen: np.ndarray, overdue: int, looks_ahead: bool
 ) -> np.ndarray:
-    """Lowest for the best channel."""
-    priorities = np.empty(len(seen))
-    for channel in range(len(seen)):
-        p01, p11 = transitions[channel, 0], transitions[channel, 1]
-        omega = stationary(p01, p11)
-        if seen[channel] != NEVER:
-            omega = predict(idle[channel], p01, p11, slot - seen[channel])
-        index = closed_form(omega, p01, p11) if looks_ahead else omega
-        # The index is flat over part of a negatively correlated channel's range.
-        priorities[channel] = -(index + 1e-3 * omega) * worth[channel]
-    return priorities
+    """Lowest for the channel to sense first."""
+    channels, draws, _ = hypotheses.shape
+    costs = np.empty(channels)
+    for channel in range(channels):
+        mean = square = 0.0
+        for n in range(draws):
+            omega, p01, p11 = hypotheses[channel, n]
+            index = closed_form(omega, p01, p11) if looks_ahead else omega
+            index += 1e-3 * omega  # it is flat over part of a negatively correlated channel's range
+            mean, square = mean + index / draws, square + index**2 / draws
+        spread = np.sqrt(max(square - mean**2, 0.0)) if draws > 1 else 0.0
+        is_overdue = max(seen[channel], 0) < overdue
+        costs[channel] = -(mean + _OPTIMISM * spread) * worth[channel] - 2 * is_overdue
+    return costs
