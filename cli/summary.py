@@ -10,6 +10,7 @@ _ROWS = (
     ("fraction_of_oracle", "fraction of oracle", "{:.3f}"),
     ("goodput_bps", "goodput", "{:,.0f} bit/s"),
     ("collision_rate", "collision rate", "{:.3f}"),
+    ("mid_slot_collision_rate", "mid-slot collisions", "{:.3f}"),
     ("idle_slots_used", "idle slots used", "{:.3f}"),
     ("idle_per_sensed", "idle per sensed", "{:.3f}"),
     ("slots_per_second", "speed", "{:,.0f} slots/s"),

@@ -73,10 +73,10 @@ def resolve_config(
     channels = (spectrum and spectrum.channels) or (radio.frequency,)
     setup = prepare(radio, load_profile(radio.profile, folder), config.scenario, channels)
     if spectrum is not None:
-        from cogradio.engine.spectrum.sensing import plan_sensing  # SciPy is slow to import
+        from cogradio.engine.spectrum.sensing import DetectorDesign  # SciPy is slow to import
 
         spectrum = structs.replace(_with_policy(spectrum, SPECTRUM, folder), channels=channels)
-        plan_sensing(spectrum, setup.capabilities.sensing_antennas)
+        DetectorDesign(spectrum, setup.capabilities)
     if radio.endpoint is None:  # a radio that runs apart names its methods when it answers
         check_against(link, setup.capabilities.methods)
 

@@ -69,8 +69,10 @@ class Cycle:
                 observer.on_report(report)
                 for result in report.results:
                     observer.on_result(result)
-        for result in self._radio.settle():
+        results = self._radio.settle()
+        for result in self.spectrum.settle(results) if self.spectrum else results:
             self.link.learn(result)
+        for result in results:
             for observer in observers:
                 observer.on_result(result)
 
@@ -79,14 +81,13 @@ class Cycle:
         self._now_s = report.time_s + report.duration_s
         self._slot_s = report.duration_s
         self._stopping |= report.last
-        if self.spectrum:
-            self.spectrum.learn(report)
         open_loop = self._radio.capabilities.open_loop
         self.link.note_use(report.slot, None if open_loop else report.used)
-        for result in report.results:
+        for result in self.spectrum.learn(report) if self.spectrum else report.results:
             self.link.learn(result)
-        while self.link.policy.notices:
-            self._notify(f"at {report.time_s:.2f} s: {self.link.policy.notices.pop(0)}")
+        for notices in (self.link.policy.notices, self.spectrum and self.spectrum.notices):
+            while notices:
+                self._notify(f"at {report.time_s:.2f} s: {notices.pop(0)}")
 
     def _grant_more(self, slots: float, end_s: float) -> None:
         # Until a slot's length is known, no expiry can be set for a grant that waits behind it.
@@ -104,9 +105,9 @@ class Cycle:
             return Grant(slot, expires_s, (Choice(0, *self.link.decide(slot, starts_s, [0])),))
         channels = self.spectrum.decide(slot)
         choices = tuple(
-            Choice(channel, method, self.spectrum.threshold_db)
+            Choice(channel, method, self.spectrum.threshold_db(slot, channel))
             for channel, method in zip(
                 channels, self.link.decide(slot, starts_s, channels), strict=True
             )
         )
-        return Grant(slot, expires_s, choices, self.spectrum.sensing_samples)
+        return Grant(slot, expires_s, choices, self.spectrum.design.samples)

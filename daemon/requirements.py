@@ -27,7 +27,13 @@ _FIGURES = (
         "slots_per_second",
         "radio_time_s",
     ),
-    *("fraction_of_oracle", "collision_rate", "idle_slots_used", "idle_per_sensed"),
+    *(
+        "fraction_of_oracle",
+        "collision_rate",
+        "mid_slot_collision_rate",
+        "idle_slots_used",
+        "idle_per_sensed",
+    ),
     *(f"outcomes.{outcome}" for outcome in OUTCOMES),
 )
 

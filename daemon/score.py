@@ -14,7 +14,7 @@ class Score:
         self._methods: Counter[int] = Counter()
         self._slots = self._acked_bytes = self._known_slots = self._idle_slots_used = 0
         self._returns = self._best_returns = self._radio_time_s = 0.0
-        self._sensed_idle = 0
+        self._sensed_idle = self._interrupted = 0
         self._sensed_busy: Counter[int] = Counter()
         self._collisions: Counter[int] = Counter()
         self._started = self._ended = time.perf_counter()
@@ -36,6 +36,7 @@ class Score:
         if report.used is not None:
             self._collisions[report.used.channel] += busy[report.used.channel]
             self._idle_slots_used += not busy[report.used.channel]
+            self._interrupted += report.truth.interrupted
 
     def on_result(self, result: FrameResult) -> None:
         self._outcomes[result.outcome] += 1
@@ -71,6 +72,7 @@ class Score:
                     _ratio(self._collisions[channel], self._sensed_busy[channel])
                     for channel in range(len(self._capabilities.channels_hz))
                 ],
+                "mid_slot_collision_rate": _ratio(self._interrupted, self._idle_slots_used),
                 "idle_slots_used": self._idle_slots_used / self._slots,
                 "idle_per_sensed": self._sensed_idle / (self._sensed_idle + sensed_busy),
             }

@@ -1,5 +1,6 @@
 """What the engine and a radio say to each other."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Protocol
 
 from msgspec import Meta, Struct
@@ -7,6 +8,7 @@ from msgspec import Meta, Struct
 Outcome = Literal["ack", "nack", "timeout", "fault"]
 OUTCOMES: tuple[Outcome, ...] = ("ack", "nack", "timeout", "fault")
 Index = Annotated[int, Meta(ge=0)]
+MAX_SENSING_SAMPLES = 2**20
 
 
 class Curve(Struct, frozen=True):
@@ -35,7 +37,10 @@ class Capabilities(Struct, frozen=True):
     channels_hz: tuple[float, ...]
     sample_rate: float
     sensing_antennas: int = 1
+    sensing_block: int = 1  # it senses for a whole number of so many samples
+    sensing_terms: float = 1.0  # the independent powers in a block of one antenna
     noise_floor_db: float = 0.0  # on the scale of its energy readings
+    noise_floor_error_db: float = 0.0  # how far off that may be
     realtime: bool = False
     open_loop: bool = False  # its outcomes are not those of the granted frames
     software: dict[str, str] = {}  # versions, for the run log
@@ -49,6 +54,12 @@ class Choice(Struct, frozen=True):
     threshold_db: float | None = None  # send only on a reading below this; None: do not sense
 
 
+class Reading(Struct, frozen=True):
+    channel: int
+    energy_db: float  # mean power per sample
+    idle: bool
+
+
 class Grant(Struct, frozen=True, tag="grant"):
     """The plan for one slot: sense every choice, and send on the first that reads idle."""
 
@@ -58,11 +69,20 @@ class Grant(Struct, frozen=True, tag="grant"):
     sensing_samples: Index = 0
     power_db: Annotated[float, Meta(ge=-100, le=0)] = 0.0  # relative to the radio's full power
 
+    @property
+    def sensed(self) -> list[int]:
+        return [choice.channel for choice in self.choices if choice.threshold_db is not None]
 
-class Reading(Struct, frozen=True):
-    channel: int
-    energy_db: float  # mean power per sample
-    idle: bool
+    def follow(self, energies_db: Mapping[int, float]) -> tuple[tuple[Reading, ...], Choice | None]:
+        """The readings, given the energy in each sensed channel, and the choice to send on."""
+        readings, usable = [], []
+        for choice in self.choices:
+            if choice.threshold_db is not None:
+                energy_db = energies_db[choice.channel]
+                readings.append(Reading(choice.channel, energy_db, energy_db < choice.threshold_db))
+            if choice.threshold_db is None or readings[-1].idle:
+                usable.append(choice)
+        return tuple(readings), usable[0] if usable else None
 
 
 class Measurements(Struct, frozen=True, omit_defaults=True):
@@ -97,6 +117,7 @@ class Truth(Struct, frozen=True):
 
     busy: tuple[bool, ...]  # by channel
     best_return: float | None = None  # the best rate × PSR, if a frame was sent
+    interrupted: bool = False  # a primary user began during the frame, on a channel that was idle
 
 
 class Report(Struct, frozen=True, tag="report"):

@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from cogradio.engine.spectrum.sensing import MAX_SENSING_SAMPLES
-from cogradio.engine.vocabulary import FrameResult, Grant, Report
+from cogradio.engine.vocabulary import MAX_SENSING_SAMPLES, FrameResult, Grant, Report
 from cogradio.flowgraphs.air.loopback import Loopback
 from cogradio.flowgraphs.air.reporting import FaultyReporting
 from cogradio.flowgraphs.file_device import FileDevice

@@ -1,16 +1,22 @@
-"""Spectrum knowledge, a policy and a detector design, joined."""
+"""Spectrum knowledge, a policy and a detector, joined."""
 
-from collections.abc import Sequence
-from numbers import Integral
+import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from cogradio.engine.policies import PolicyError, blamed
+from cogradio.engine.spectrum.blame import Blame
 from cogradio.engine.spectrum.knowledge import SpectrumKnowledge
+from cogradio.engine.spectrum.noise_floor import NoiseFloor
 from cogradio.engine.spectrum.policies import SpectrumPolicy
-from cogradio.engine.spectrum.sensing import plan_sensing
+from cogradio.engine.spectrum.sensing import DetectorDesign
 from cogradio.engine.spectrum.settings import SpectrumSettings
-from cogradio.engine.vocabulary import Capabilities, Report
+from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
+
+_ERROR_STEP_DB = 0.02  # between the noise floor's errors for which a rule is worked out
+_LOSS_UNDER_A_PRIMARY = 0.5  # one that is weak enough to be missed lets many frames through
+_BUSY_NOTICE = 2000  # readings in a row
 
 
 class SpectrumAccess:
@@ -21,28 +27,78 @@ class SpectrumAccess:
         radio: Capabilities,
         rng: np.random.Generator,
     ) -> None:
-        channels = len(radio.channels_hz)
-        self.knowledge = SpectrumKnowledge(channels)
-        self._name, self._channels = settings.policy, list(range(channels))
-        self.policy = blamed(self._name, kind, channels, settings.options, rng)
-        self.sensing_samples, margin_db = plan_sensing(settings, radio.sensing_antennas)
-        self.threshold_db = radio.noise_floor_db + margin_db
-        self._per_slot = settings.channels_per_slot
+        self._settings, self._rng, self._rates = settings, rng, [m.rate for m in radio.methods]
+        self._channels = np.arange(len(radio.channels_hz))
+        self.knowledge = SpectrumKnowledge(len(self._channels))
+        self.policy = blamed(settings.policy, kind, len(self._channels), settings.options, rng)
+        self.design = design = DetectorDesign(settings, radio)
+        self.floor = NoiseFloor(radio, design.terms, design.busy_db, settings.noise_spread_db)
+        self.notices: list[str] = []  # for the operator; the daemon logs and clears them
+        unforeseen_db = max(self.floor.most_error_db - settings.noise_uncertainty_db, 0)
+        self._rules = [
+            design.rule_for(settings.noise_uncertainty_db + step * _ERROR_STEP_DB)
+            for step in range(math.ceil(unforeseen_db / _ERROR_STEP_DB) + 1)
+        ]
+        self._blame = Blame()
+        self._busy_readings = 0
 
     def decide(self, slot: int) -> list[int]:
         """The channels to sense, in the order in which to prefer them."""
-        ranking = blamed(self._name, self.policy.rank, slot, self.knowledge)
+        count, name = self._settings.channels_per_slot, self._settings.policy
+        if self.floor.unsurveyed:
+            return list(self.floor.unsurveyed)[:count]
+        ranked = blamed(name, self.policy.rank, slot, self.knowledge)
+        ranking = blamed(name, np.asarray, ranked)
         if not (
-            isinstance(ranking, Sequence | np.ndarray)
-            and all(isinstance(each, int | Integral) for each in ranking)
-            and sorted(ranking) == self._channels
+            ranking.dtype.kind in "iu"
+            and ranking.shape == self._channels.shape
+            and (np.sort(ranking) == self._channels).all()
         ):
             raise PolicyError(
-                f"policy {self._name} ranked {ranking!r}, not each of the channels"
-                f" {self._channels} once"
+                f"policy {name} ranked {ranked!r}, not each of the channels"
+                f" {self._channels.tolist()} once"
             )
-        return [int(channel) for channel in ranking[: self._per_slot]]
+        return ranking[:count].tolist()
 
-    def learn(self, report: Report) -> None:
+    def threshold_db(self, slot: int, channel: int) -> float:
+        """The reading below which to send in this slot."""
+        unforeseen_db = self.floor.error_db(slot, channel) - self._settings.noise_uncertainty_db
+        margin_db, access = self._rules[max(math.ceil(unforeseen_db / _ERROR_STEP_DB), 0)]
+        if access < 1 and self._rng.random() >= access:
+            return -math.inf
+        return self.floor.level_db(channel) + margin_db
+
+    def learn(self, report: Report) -> list[FrameResult]:
+        """Returns the results that the link should learn from now."""
+        beliefs = {}
         for reading in report.readings:
-            self.knowledge.record(report.slot, reading.channel, reading.idle)
+            channel = reading.channel
+            idle = self.floor.record(report.slot, channel, reading.energy_db)
+            self.knowledge.record(report.slot, channel, idle)
+            beliefs[channel] = self.knowledge.idle[channel]
+            self._busy_readings = 0 if reading.idle else self._busy_readings + 1
+            if self._busy_readings == _BUSY_NOTICE:
+                self.notices.append(
+                    f"nothing has read idle in {_BUSY_NOTICE} looks; the last read"
+                    f" {reading.energy_db:.1f} dB, over a floor taken to be"
+                    f" {self.floor.level_db(channel):.1f} dB"
+                )
+        for result in report.results:
+            self._take_in(result)
+        return self._blame.vet(report, beliefs)
+
+    def settle(self, results: Iterable[FrameResult]) -> list[FrameResult]:
+        """The same when no more reports will come."""
+        return self._blame.release(results)
+
+    def _take_in(self, result: FrameResult) -> None:
+        if result.outcome == "fault":
+            return
+        passed = result.outcome == "ack"
+        self.knowledge.record_return(
+            result.slot, result.channel, self._rates[result.method] * passed
+        )
+        if result.slot == self.knowledge.seen[result.channel]:
+            loss = min(max(self._blame.clear_loss_rate, 0.02), _LOSS_UNDER_A_PRIMARY)
+            if_idle, if_busy = abs(passed - loss), abs(passed - _LOSS_UNDER_A_PRIMARY)
+            self.knowledge.record(result.slot, result.channel, if_idle / (if_idle + if_busy))

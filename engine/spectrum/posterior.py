@@ -47,7 +47,7 @@ def update(
     for cell in range(len(posterior)):
         posterior[cell] *= one / total
         pooled[cell] += posterior[cell]
-    return min(max(idle / total, 0.0), 1.0)
+    return min(float(idle / total), 1.0)
 
 
 @kernel

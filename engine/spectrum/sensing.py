@@ -1,7 +1,8 @@
 """The energy detector's design.
 
-The mean power of M complex Gaussian samples is Gamma(M)/M times its expectation, so thresholds are
-exact. By Zhao's separation principle the miss probability is set to the collision limit ζ, for the
+The mean power of M independent complex Gaussian terms is Gamma(M)/M times its expectation, so
+thresholds are exact; they are averaged over the noise floor's error, which is normal in decibels.
+By Zhao's separation principle the miss probability δ is set to the collision limit ζ, for the
 weakest primary user to protect, and the detector is then trusted.
 """
 
@@ -9,34 +10,90 @@ import bisect
 import math
 from typing import NamedTuple
 
-from scipy.special import gammaincc, gammaincinv
+import numpy as np
+from scipy.special import gammainc, ndtri
 
 from cogradio.engine.errors import InputError
 from cogradio.engine.spectrum.settings import SpectrumSettings
 from cogradio.engine.units import power_ratio
+from cogradio.engine.vocabulary import MAX_SENSING_SAMPLES, Capabilities
 
-MAX_SENSING_SAMPLES = 2**20
+_ERRORS = np.linspace(-6, 6, 241)  # in standard deviations
+_WEIGHTS = np.exp(-(_ERRORS**2) / 2) / np.exp(-(_ERRORS**2) / 2).sum()
 
 
-class SensingPlan(NamedTuple):
-    samples: int  # on each antenna
+class Rule(NamedTuple):
     margin_db: float  # the threshold, above the noise floor
+    access: float  # the chance of sending on a reading below it
 
 
-def plan_sensing(settings: SpectrumSettings, antennas: int) -> SensingPlan:
-    """The shortest look that meets both ζ and the false-alarm rate."""
-    busy_level = 1 + power_ratio(settings.protect_snr_db)
-
-    def threshold(samples: int) -> float:
-        return busy_level * gammaincinv(samples * antennas, settings.collision_limit)
-
-    def is_enough(samples: int) -> bool:
-        return gammaincc(samples * antennas, threshold(samples)) <= settings.false_alarm
-
-    samples = bisect.bisect(range(MAX_SENSING_SAMPLES + 1), False, lo=1, key=is_enough)
-    if samples > MAX_SENSING_SAMPLES:
-        raise InputError(
-            f"spectrum: sensing would take over {MAX_SENSING_SAMPLES} samples; raise"
-            " protect_snr_db, collision_limit or false_alarm"
+class DetectorDesign:
+    def __init__(self, settings: SpectrumSettings, radio: Capabilities) -> None:
+        self._settings = settings
+        self._terms_per_block = radio.sensing_terms * radio.sensing_antennas
+        self.busy_db = 10 * math.log10(1 + power_ratio(settings.protect_snr_db))  # over the floor
+        most = MAX_SENSING_SAMPLES // radio.sensing_block
+        if settings.sensing_time is None:
+            blocks = self._fewest_blocks(most)
+        else:
+            blocks = max(round(settings.sensing_time * radio.sample_rate / radio.sensing_block), 1)
+            if blocks > most:
+                raise InputError(
+                    f"spectrum.sensing_time: at most {MAX_SENSING_SAMPLES / radio.sample_rate:g} s"
+                )
+        self.samples = blocks * radio.sensing_block
+        self.terms = blocks * self._terms_per_block
+        self.rule = self.rule_for(settings.noise_uncertainty_db)
+        self.false_alarm = 1 - chance_below(
+            self.rule.margin_db, self.terms, settings.noise_uncertainty_db
         )
-    return SensingPlan(samples, 10 * math.log10(threshold(samples) / (samples * antennas)))
+
+    def rule_for(self, error_db: float) -> Rule:
+        """Where the noise floor is known to within a standard deviation of `error_db`."""
+        limit = self._settings.collision_limit
+        margin_db = self.busy_db + _quantile_db(limit, self.terms, error_db)
+        if self._settings.sensing_time is None:
+            return Rule(margin_db, 1.0)
+        # Zhao's cautious rule: a threshold kept up for false alarms makes δ > ζ, so send less
+        # often.
+        margin_db = max(
+            margin_db, _quantile_db(1 - self._settings.false_alarm, self.terms, error_db)
+        )
+        miss = chance_below(margin_db - self.busy_db, self.terms, error_db)
+        return Rule(margin_db, min(limit / miss, 1.0))
+
+    def _fewest_blocks(self, most: int) -> int:
+        """The shortest look that meets both ζ and the false-alarm rate."""
+        settings, error_db = self._settings, self._settings.noise_uncertainty_db
+
+        def is_enough(blocks: int) -> bool:
+            terms = blocks * self._terms_per_block
+            margin_db = self.busy_db + _quantile_db(settings.collision_limit, terms, error_db)
+            return 1 - chance_below(margin_db, terms, error_db) <= settings.false_alarm
+
+        wall_db = -error_db * (ndtri(settings.collision_limit) + ndtri(settings.false_alarm))
+        if self.busy_db <= wall_db:
+            raise InputError(
+                f"spectrum.protect_snr_db: with the noise floor uncertain by {error_db:g} dB, no"
+                " sensing time meets collision_limit and false_alarm below"
+                f" {10 * math.log10(power_ratio(wall_db) - 1):.1f} dB; raise one of the three, or"
+                " lower noise_uncertainty_db"
+            )
+        blocks = bisect.bisect(range(most + 1), False, lo=1, key=is_enough)
+        if blocks > most:
+            raise InputError(
+                f"spectrum: sensing would take over {MAX_SENSING_SAMPLES} samples; raise"
+                " protect_snr_db, collision_limit or false_alarm"
+            )
+        return blocks
+
+
+def chance_below(margin_db: float, terms: float, error_db: float) -> float:
+    """That a reading is less than `margin_db` above the level that it is thought to have."""
+    return float(_WEIGHTS @ gammainc(terms, terms * 10 ** ((margin_db + error_db * _ERRORS) / 10)))
+
+
+def _quantile_db(chance: float, terms: float, error_db: float) -> float:
+    steps = range(-(2**23), 2**23)  # of 1e-5 dB; scipy.optimize takes longer to import
+    place = bisect.bisect(steps, chance, key=lambda n: chance_below(1e-5 * n, terms, error_db))
+    return 1e-5 * steps[max(place - 1, 0)]

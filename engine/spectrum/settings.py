@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from cogradio.engine.errors import InputError
 from cogradio.engine.policies import Builtin
 from cogradio.engine.units import Hertz, Probability
 
@@ -13,8 +14,8 @@ MAX_CHANNELS = 1024
 class WhittleOptions(Struct, frozen=True):
     """Transition probabilities, one for all channels or one for each; else they are learned."""
 
-    p01: tuple[Probability, ...] | Probability | None = None
-    p11: tuple[Probability, ...] | Probability | None = None
+    p01: Probability | tuple[Probability, ...] | None = None
+    p11: Probability | tuple[Probability, ...] | None = None
 
     def __post_init__(self) -> None:
         if (self.p01 is None) != (self.p11 is None):
@@ -41,6 +42,9 @@ class SpectrumSettings(Struct, frozen=True):
     collision_limit: Annotated[float, Meta(gt=0, lt=1)] = 0.05
     protect_snr_db: Annotated[float, Meta(ge=-20, le=60, extra={"unit": "dB"})] = -5.0
     false_alarm: Annotated[float, Meta(gt=0, lt=1)] = 0.1
+    sensing_time: Annotated[float, Meta(gt=0, extra={"unit": "s"})] | None = None
+    noise_uncertainty_db: Annotated[float, Meta(ge=0, le=10, extra={"unit": "dB"})] = 0.1
+    noise_spread_db: Annotated[float, Meta(ge=0, le=100, extra={"unit": "dB"})] = 3.0
     options: Any = {}
 
     def __post_init__(self) -> None:
@@ -48,3 +52,10 @@ class SpectrumSettings(Struct, frozen=True):
             raise ValueError(
                 f"channels_per_slot is {self.channels_per_slot}, more than there are channels"
             )
+        for name in ("p01", "p11") if isinstance(self.options, WhittleOptions) else ():
+            given = getattr(self.options, name)
+            if isinstance(given, tuple) and len(given) != max(len(self.channels), 1):
+                raise InputError(
+                    f"spectrum.options.{name}: give one value, or one for each of the"
+                    f" {max(len(self.channels), 1)} channels, not {len(given)}"
+                )

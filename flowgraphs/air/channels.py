@@ -30,6 +30,23 @@ def build_channels(
     rng: np.random.Generator,
 ) -> list[Channel]:
     """One for each frequency. Rayleigh channels fade apart; a trace serves all alike."""
+    channels = _like_channels(scenario, count, antennas, sample_rate, rng)
+    for number, gain_db in enumerate(scenario.channel_gains_db):
+        channels[number] = _amplified(channels[number], power_ratio(gain_db / 2))
+    return channels
+
+
+def _amplified(channel: Channel, amplitude: float) -> Channel:
+    return lambda time_s: amplitude * channel(time_s)
+
+
+def _like_channels(
+    scenario: Scenario,
+    count: int,
+    antennas: tuple[int, int],
+    sample_rate: float,
+    rng: np.random.Generator,
+) -> list[Channel]:
     transmit, receive = antennas
     flat = ORTHOGONAL[:receive, :transmit].copy()
     if scenario.trace is not None:

@@ -37,10 +37,12 @@ class Loopback:
         self._answer: Answer | None = None
         self._far_time = self._far_heard = 0
         self._truth: Truth | None = None
+        self._look_of, self._tuned = setup.band_plan.look_of, 0
+        self._settling = setup.settling_samples * setup.oversampling
 
     def obey(self, order: Order) -> tuple[int, np.ndarray] | None:
         if isinstance(order, Listen):
-            return NEAR, self._medium.background(NEAR, order.channel, order.duration)
+            return NEAR, self._look(order)
         if isinstance(order, Turn):
             return FAR, self._carry_burst(order)
         if order.burst is not None:
@@ -51,12 +53,20 @@ class Loopback:
         truth, self._truth = self._truth, None
         return truth
 
+    def _look(self, listen: Listen) -> np.ndarray:
+        """As on a real radio, the first samples are still of the frequency before."""
+        samples = self._medium.look(listen.look, listen.duration)
+        if self._settling:
+            samples[:, : self._settling] = self._medium.look(self._tuned, self._settling)
+        self._tuned = listen.look
+        return samples
+
     def _carry_burst(self, turn: Turn) -> np.ndarray:
         """What the far node hears, up to the moment at which it would answer."""
-        self._turn, self._answer = turn, None
+        self._turn, self._answer, self._tuned = turn, None, self._look_of[turn.channel]
         silence = min(turn.start - self._far_time, _LONGEST_SILENCE)
         length = TURN_SAMPLES - turn.duration + TURNAROUND_SAMPLES
-        samples = self._medium.background(FAR, turn.channel, silence + length)
+        samples = self._medium.turn(FAR, turn.channel, turn.start, -silence, silence + length)
         world, best_return = self._medium.world, None
         if turn.burst is not None:
             self._taps = self._medium.taps(turn.channel, turn.start / self._sample_rate)
@@ -64,7 +74,11 @@ class Loopback:
             *_, best_return = world.judge(self._taps, turn.beam, noise)
             self._medium.spoil(turn.burst, turn.method)
             self._medium.add(samples, silence, NEAR, turn.channel, turn.burst, self._taps)
-        self._truth = Truth(world.busy, best_return)
+        self._truth = Truth(
+            world.busy,
+            best_return,
+            turn.burst is not None and world.is_interrupted(turn.channel, turn.start),
+        )
         if self._recording:
             self._recording.write(samples)
         self._far_time = turn.start + length
@@ -74,7 +88,9 @@ class Loopback:
     def _carry_answer(self) -> np.ndarray:
         """What the near node hears, from the end of its burst to the end of the slot."""
         turn, answer = self._turn, self._answer
-        samples = self._medium.background(NEAR, turn.channel, turn.duration)
+        samples = self._medium.turn(
+            NEAR, turn.channel, turn.start, TURN_SAMPLES - turn.duration, turn.duration
+        )
         if (
             answer is not None
             and answer.burst is not None
@@ -82,6 +98,6 @@ class Loopback:
         ):
             at = answer.start - (self._far_heard - TURNAROUND_SAMPLES)
             self._medium.add(samples, at, FAR, turn.channel, answer.burst, self._taps)
-        self._medium.world.next_slot()
+        self._medium.world.begin_slot(turn.start + TURN_SAMPLES)
         self._clock.wait_until(turn.start + TURN_SAMPLES)
         return samples

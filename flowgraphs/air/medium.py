@@ -1,6 +1,7 @@
 """The air between two nodes, in samples."""
 
 import numpy as np
+import scipy.fft
 
 from cogradio.engine.units import power_ratio
 from cogradio.flowgraphs.air.propagation import add_burst, noise
@@ -27,6 +28,8 @@ class Medium:
         self._setup, self._rng = setup, self.world.rng
         self._noise_power = power_ratio(setup.profile.noise_floor_db)
         self._gain = np.float32(np.sqrt(self._noise_power * OCCUPIED / BINS) / TX_RMS)
+        self._plan = setup.band_plan
+        self._members = dict(self._plan.looks(range(len(setup.channels_hz))))
 
     def taps(self, channel: int, time_s: float) -> np.ndarray:
         """From the near node to the far one."""
@@ -36,6 +39,29 @@ class Medium:
         """What a node hears while the other is silent."""
         power = self._noise_power * self.world.noise(channel)
         return noise(self._setup.antennas[node], count, power, self._rng)
+
+    def look(self, look: int, count: int) -> np.ndarray:
+        """`count` samples of the near node's whole sampled band, with every channel in it."""
+        members = self._members[look]
+        if self._setup.oversampling == 1:
+            return self.background(NEAR, members[0], count)
+        world, size = self.world, len(self._plan.taper)
+        carriers, density = np.fft.fftfreq(count, 1 / size), np.full(count, world.floor)
+        for channel in members:
+            is_inside = abs(carriers - self._plan.offset_bins(channel, look)) <= (OCCUPIED + 1) / 2
+            density[is_inside] += world.noise(channel) - world.floor
+        white = noise(self._setup.antennas[NEAR], count, self._noise_power, self._rng)
+        return scipy.fft.ifft(white * np.sqrt(density, dtype=np.float32), norm="ortho")
+
+    def turn(self, node: int, channel: int, start: int, first: int, count: int) -> np.ndarray:
+        """Its background from sample `first` of a turn that begins at `start`."""
+        samples = self.background(node, channel, count)
+        at, later = self.world.change(channel, start)
+        if at < first + count:
+            samples[:, max(at - first, 0) :] *= np.float32(
+                (later / self.world.noise(channel)) ** 0.5
+            )
+        return samples
 
     def spoil(self, burst: np.ndarray, method: int) -> None:
         """The transmitter's faults, in place: gain and phase noise on the payload, where no SNR

@@ -23,6 +23,15 @@ class Scenario(Struct, frozen=True):
     trace: Path | None = None  # replaces fading, snr_db, doppler_hz, correlation and delay_spread_s
     trace_speed: Annotated[float, Meta(gt=0, le=1e9)] = 1.0
     primaries: tuple[PrimaryUser, ...] = ()
+    recording: Path | None = None  # of a band, in place of `primaries`
+    recording_rate: Hertz | None = None
+    recording_center: Hertz | None = None
+    recording_format: Literal["cu8", "cs8", "cs16", "cf32"] | None = None
+    recording_speed: Annotated[float, Meta(gt=0, le=1e9)] = 1.0
+    channel_gains_db: tuple[Decibels, ...] = ()  # added to each channel's SNR
+    noise_offset_db: Decibels = 0.0  # the true noise floor, over the profile's
+    noise_drift_db: Annotated[float, Meta(ge=0, le=40, extra={"unit": "dB"})] = 0.0  # peak to peak
+    noise_drift_slots: Annotated[int, Meta(ge=1)] = 10_000  # its period
     snr_bias_db: Decibels = 0.0  # added to every reported SNR
     absurd_snr: Probability = 0.0  # the share of reported SNRs that are NaN, or 200 dB too high
     distortion_db: Annotated[float, Meta(ge=-100, le=0, extra={"unit": "dB"})] | None = None  # EVM

@@ -1,15 +1,21 @@
 """A scenario as it unfolds, for both simulated radios: channels, primary users, and the oracle."""
 
+import math
+
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.engine.primaries import Occupancy
 from cogradio.engine.units import power_ratio
 from cogradio.flowgraphs.air.channels import build_channels
+from cogradio.flowgraphs.air.primaries import Change, MarkovPrimaries, RecordedPrimaries
 from cogradio.flowgraphs.model.abstraction import detected_snrs, margins, response
 from cogradio.flowgraphs.modem.curves import measured_curves
 from cogradio.flowgraphs.modem.formats import Format, offered_methods
+from cogradio.flowgraphs.modem.numerology import STANDARD_FRAME_SAMPLES
+from cogradio.flowgraphs.node.device import TURN_SAMPLES
 from cogradio.flowgraphs.settings import RadioSetup
+
+_NO_CHANGE = Change(1.0, 0.0)
 
 
 class World:
@@ -18,15 +24,17 @@ class World:
 
     def __init__(self, setup: RadioSetup) -> None:
         scenario = self._scenario = setup.scenario
-        fading, primaries, self._losses, self.rng = map(
-            np.random.default_rng, np.random.SeedSequence(setup.seed).spawn(4)
-        )
+        fading, primaries, losses, own = np.random.SeedSequence(setup.seed).spawn(4)
+        self._losses, self.rng = np.random.default_rng(losses), np.random.default_rng(own)
+        self._sample_rate, count = setup.sample_rate, len(setup.channels_hz)
         self.channels = build_channels(
-            scenario, len(setup.channels_hz), setup.antennas, setup.sample_rate, fading
+            scenario, count, setup.antennas, setup.sample_rate, np.random.default_rng(fading)
         )
-        self._occupancy = Occupancy(scenario.primaries, primaries)
-        self._all_idle = (False,) * len(self.channels)
-        self.loses_feedback = self._losses.random() < scenario.feedback_loss
+        self._primaries = _primaries_of(setup, primaries)
+        self._powers, self.busy = [0.0] * count, (False,) * count
+        self.floor = 1.0  # the receivers' noise, over the profile's
+        self._slots, self.loses_feedback = 0, False
+        self.begin_slot(0)
         self.distortion = (
             0.0 if scenario.distortion_db is None else power_ratio(scenario.distortion_db)
         )
@@ -40,21 +48,36 @@ class World:
             [(curve.beta, curve.threshold_db, curve.width_db) for curve in curves]
         )
 
-    @property
-    def busy(self) -> tuple[bool, ...]:
-        return self._occupancy.busy or self._all_idle
-
-    def next_slot(self) -> None:
-        if self._scenario.primaries:
-            self._occupancy.step()
-        if self._scenario.feedback_loss:
-            self.loses_feedback = self._losses.random() < self._scenario.feedback_loss
+    def begin_slot(self, start: int) -> None:
+        scenario = self._scenario
+        if self._primaries:
+            powers = self._primaries.begin_slot(start / self._sample_rate)
+            self._powers, self.busy = powers.tolist(), tuple((powers > 0).tolist())
+        if scenario.feedback_loss:
+            self.loses_feedback = self._losses.random() < scenario.feedback_loss
+        if scenario.noise_drift_db or scenario.noise_offset_db:
+            swing = math.sin(2 * math.pi * self._slots / scenario.noise_drift_slots) / 2
+            self.floor = power_ratio(scenario.noise_offset_db + scenario.noise_drift_db * swing)
+        self._slots += 1
 
     def noise(self, channel: int) -> float:
-        """Relative to the noise floor. A primary user is Gaussian, like the noise."""
-        return (
-            1 + power_ratio(self._scenario.primaries[channel].snr_db) if self.busy[channel] else 1.0
+        """Over the profile's floor, as the slot begins. A primary user is Gaussian, like noise."""
+        return self.floor * (1 + self._powers[channel])
+
+    def change(self, channel: int, start: int) -> tuple[int, float]:
+        """In a turn from `start`: after how many samples the noise changes, and to what."""
+        end_s = (start + TURN_SAMPLES) / self._sample_rate
+        share, power = (
+            self._primaries.change(channel, start / self._sample_rate, end_s)
+            if self._primaries
+            else _NO_CHANGE
         )
+        return int(share * TURN_SAMPLES), self.floor * (1 + float(power))
+
+    def is_interrupted(self, channel: int, start: int) -> bool:
+        """Whether a primary user begins during a frame from `start`, on a channel that was idle."""
+        at, noise = self.change(channel, start)
+        return at < STANDARD_FRAME_SAMPLES and noise > self.floor and not self.busy[channel]
 
     def judge(
         self, taps: np.ndarray, beam: int, noise: float
@@ -62,6 +85,12 @@ class World:
         """The channel by bin, each method's log odds were it not broken, and the best rate ×
         PSR."""
         return _judge(taps, beam, noise, self.distortion, self._modes, self._curves, self._rates)
+
+
+def _primaries_of(
+    setup: RadioSetup, seeds: np.random.SeedSequence
+) -> MarkovPrimaries | RecordedPrimaries | None:
+    return MarkovPrimaries(setup.scenario.primaries, seeds) if setup.scenario.primaries else None
 
 
 @kernel

@@ -13,7 +13,6 @@ from cogradio.engine.vocabulary import (
     FrameResult,
     Grant,
     Measurements,
-    Reading,
     Report,
     Truth,
 )
@@ -22,10 +21,15 @@ from cogradio.flowgraphs.air.world import World
 from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM
 from cogradio.flowgraphs.modem.formats import MODES, VBLAST, Format, offered_modes
 from cogradio.flowgraphs.modem.header import ACK_BITS, FRAME_IDS, HIGHEST_DB, LOWEST_DB
-from cogradio.flowgraphs.modem.numerology import DATA_HEADER_SYMBOLS, OCCUPIED
+from cogradio.flowgraphs.modem.numerology import (
+    DATA_HEADER_SYMBOLS,
+    OCCUPIED,
+    STANDARD_FRAME_SAMPLES,
+)
 from cogradio.flowgraphs.modem.quality import measure
 from cogradio.flowgraphs.node.device import TURN_SAMPLES
 from cogradio.flowgraphs.node.feedback import EFFECTIVE_SNR_OF_MODE, Ledger, SentFrame
+from cogradio.flowgraphs.sensing.band_plan import whole_blocks
 from cogradio.flowgraphs.settings import RadioSetup
 
 # A data header is so much better than the sturdiest payload of its mode, in log odds.
@@ -38,7 +42,8 @@ class ModelRadio:
     def __init__(self, setup: RadioSetup) -> None:
         self.capabilities = setup.capabilities
         self.world = World(setup)
-        self._sample_rate = setup.sample_rate
+        self._sample_rate, self._noise_floor_db = setup.sample_rate, setup.profile.noise_floor_db
+        self._plan, self._settling = setup.band_plan, setup.settling_samples
         self._reporting = FaultyReporting(setup.scenario, setup.seed)
         self._draw = random.Random(setup.seed)  # for single numbers, ten times as fast as NumPy
         methods = self.capabilities.methods
@@ -60,24 +65,26 @@ class ModelRadio:
     def next_report(self) -> Report:
         grant, start = self._grants.popleft(), self._now
         start_s = start / self._sample_rate
-        used, readings = None, []
-        for choice in grant.choices:
-            if choice.threshold_db is not None:
-                readings.append(
-                    self._sense(choice.channel, choice.threshold_db, grant.sensing_samples)
-                )
-            if used is None and (choice.threshold_db is None or readings[-1].idle):
-                used = choice
-        results, best_return = self._send(grant, start_s, used) if used else ([], None)
-        truth = Truth(self.world.busy, best_return)
-        self.world.next_slot()
+        energies_db: dict[int, float] = {}
+        for _, channels in self._plan.looks(grant.sensed):
+            samples = whole_blocks(grant.sensing_samples)
+            self._now += self._settling + samples
+            energies_db.update((channel, self._sense(channel, samples)) for channel in channels)
+        readings, used = grant.follow(energies_db)
+        results, truth = list[FrameResult](), Truth(self.world.busy)
+        if used:
+            results, best_return = self._send(grant, start_s, used)
+            truth = Truth(
+                truth.busy, best_return, self.world.is_interrupted(used.channel, self._now)
+            )
         self._now += TURN_SAMPLES
+        self.world.begin_slot(self._now)
         reported = self._reporting.end_slot((*results, *self._ledger.end_slot()))
         return Report(
             grant.slot,
             start_s,
             (self._now - start) / self._sample_rate,
-            tuple(readings),
+            readings,
             used,
             reported,
             truth,
@@ -86,12 +93,11 @@ class ModelRadio:
     def settle(self) -> tuple[FrameResult, ...]:
         return (*self._reporting.release(), *self._ledger.give_up())
 
-    def _sense(self, channel: int, threshold_db: float, samples: int) -> Reading:
-        self._now += samples
-        terms = samples * self.capabilities.sensing_antennas
+    def _sense(self, channel: int, samples: int) -> float:
+        radio = self.capabilities
+        terms = samples / radio.sensing_block * radio.sensing_terms * radio.sensing_antennas
         power = self.world.noise(channel) * self._draw.gammavariate(terms, 1 / terms)
-        energy_db = self.capabilities.noise_floor_db + 10 * math.log10(power)
-        return Reading(channel, energy_db, energy_db < threshold_db)
+        return self._noise_floor_db + 10 * math.log10(power)
 
     def _send(
         self, grant: Grant, start_s: float, choice: Choice
@@ -103,16 +109,20 @@ class ModelRadio:
         )
         noise = world.noise(channel) * power_ratio(-grant.power_db)
         taps = world.channels[channel](self._now / self._sample_rate)
-        response, self.odds, best_return = world.judge(
-            taps, self._beams.get(channel, DEFAULT_BEAM), noise
-        )
+        beam = self._beams.get(channel, DEFAULT_BEAM)
+        response, self.odds, best_return = world.judge(taps, beam, noise)
+        odds = feedback_odds = self.odds
+        at, later = world.change(channel, self._now)
+        if at < TURN_SAMPLES and later > world.noise(channel):  # the code cannot bridge a burst
+            feedback_odds = world.judge(taps, beam, later * power_ratio(-grant.power_db))[1]
+            odds = feedback_odds if at < STANDARD_FRAME_SAMPLES else odds
 
         # One draw serves header and payload: the same noise meets both.
         luck = self._logistic()
         heard = self.odds[self._sturdiest[method]] + _DATA_HEADER_ODDS > luck
-        intact = heard and self.odds[method] > luck and not world.is_broken[method]
+        intact = heard and odds[method] > luck and not world.is_broken[method]
         self._acks = (self._acks << 1 | bool(intact)) % 2**ACK_BITS
-        answered = self.odds[self._feedback_method] > self._logistic()
+        answered = feedback_odds[self._feedback_method] > self._logistic()
         jitter = self._draw.gauss(0, 1)
         if not (heard and answered) or world.loses_feedback:
             return [], best_return

@@ -17,10 +17,10 @@ TURN_SAMPLES = STANDARD_FRAME_SAMPLES + TURNAROUND_SAMPLES + FEEDBACK_SAMPLES + 
 
 
 class Listen(NamedTuple):
-    """Tune, and deliver `duration` samples."""
+    """Tune to a look of the band plan, and deliver `duration` samples at the device's rate."""
 
     start: int
-    channel: int
+    look: int
     duration: int
 
 

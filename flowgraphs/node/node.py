@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 import numpy as np
 
 from cogradio.engine.units import power_ratio
-from cogradio.engine.vocabulary import Choice, FrameResult, Grant, Reading, Report
+from cogradio.engine.vocabulary import Choice, FrameResult, Grant, Report
 from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM
 from cogradio.flowgraphs.modem.formats import Format, offered_modes
 from cogradio.flowgraphs.modem.header import FRAME_IDS, DataHeader
@@ -22,10 +22,12 @@ from cogradio.flowgraphs.node.device import (
     Order,
     Turn,
 )
-from cogradio.flowgraphs.node.energy import EnergyDetector
 from cogradio.flowgraphs.node.feedback import Acknowledger, Ledger, SentFrame, measurements
+from cogradio.flowgraphs.sensing.band_plan import whole_blocks
+from cogradio.flowgraphs.sensing.detector import EnergyDetector
 from cogradio.flowgraphs.settings import RadioSetup
 
+HEADER_CHANNELS = 256
 LEASE_S = 1.0  # how long after a grant's expiry a node may still answer
 
 
@@ -51,7 +53,9 @@ class Node:
         self._formats = [Format.named(method.name) for method in setup.capabilities.methods]
         self._lengths = [form.standard_length for form in self._formats]
         self._modes = offered_modes(*setup.antennas)
-        self._receiver, self._detector = Receiver(antennas[1]), EnergyDetector()
+        self._receiver, self._plan = Receiver(antennas[1]), setup.band_plan
+        self._detector, self._looked = EnergyDetector(self._plan), list[np.ndarray]()
+        self._settling, self._oversampling = setup.settling_samples, setup.oversampling
         self._acknowledger, self._ledger = Acknowledger(), Ledger()
         self._beams = [DEFAULT_BEAM] * len(setup.channels_hz)  # by channel
         self._grants: deque[Grant] = deque()
@@ -79,9 +83,11 @@ class Node:
     def hear(self, streams: Sequence[np.ndarray]) -> None:
         with self._lock:
             self._heard += len(streams[0])
-            self._frames += self._receiver.push(streams)
-            if isinstance(self._awaited, Listen):
-                self._detector.push(streams)
+            is_looking = isinstance(self._awaited, Listen)
+            if is_looking:
+                self._looked.append(np.array(streams))
+            if not is_looking or self._oversampling == 1:
+                self._frames += self._receiver.push(streams)
             if self._slot is None:
                 self.order(self._answer())
             elif self._heard >= self._heard_when_done:
@@ -121,25 +127,23 @@ class Node:
             )
             return
 
-        readings, usable = [], []
-        for choice in grant.choices:
-            idle = True
-            if choice.threshold_db is not None:
-                yield Listen(self._now, choice.channel, grant.sensing_samples)
-                self._now += grant.sensing_samples
-                energy_db = self._detector.read_db()
-                idle = energy_db < choice.threshold_db
-                readings.append(Reading(choice.channel, energy_db, idle))
-            if idle:
-                usable.append(choice)
+        energies_db: dict[int, float] = {}
+        for look, channels in self._plan.looks(grant.sensed):
+            duration = self._settling + whole_blocks(grant.sensing_samples)
+            yield Listen(self._now, look, duration * self._oversampling)
+            self._now += duration
+            settled = np.hstack(self._looked)[:, self._settling * self._oversampling :]
+            energies_db.update(
+                zip(channels, self._detector.read_db(settled, channels), strict=True)
+            )
+            self._looked.clear()
+        readings, choice = grant.follow(energies_db)
 
-        used, results = yield from self._take_turn(grant, start_s, usable[0] if usable else None)
+        used, results = yield from self._take_turn(grant, start_s, choice)
         self._now += TURN_SAMPLES
         self._frames.clear()
         self.report(
-            Report(
-                grant.slot, start_s, self.time_s - start_s, tuple(readings), used, tuple(results)
-            )
+            Report(grant.slot, start_s, self.time_s - start_s, readings, used, tuple(results))
         )
 
     def _take_turn(
@@ -186,7 +190,7 @@ class Node:
             self._address,
             self._peer,
             frame_id,
-            next_channel,
+            next_channel % HEADER_CHANNELS,
             *self._formats[choice.method],
             len(payload),
         )
