@@ -1,18 +1,23 @@
 """The `radio` section of a config, and all that the radio process needs once it is checked."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct, structs
 
 from cogradio.engine.errors import InputError, nearest
-from cogradio.engine.units import Hertz
+from cogradio.engine.units import Decibels, Hertz
 from cogradio.engine.vocabulary import Capabilities
 from cogradio.flowgraphs.air.scenario import MAX_DELAY_SPREAD, Scenario
 from cogradio.flowgraphs.air.traces import read_trace
+from cogradio.flowgraphs.hardware.front_end import check_gain, read_deadline, with_front_end
+from cogradio.flowgraphs.hardware.tuning import check_tuning
 from cogradio.flowgraphs.modem.formats import offered_methods
-from cogradio.flowgraphs.modem.numerology import BINS, MAX_CARRIER_OFFSET, OCCUPIED, WAVEFORM_ID
+from cogradio.flowgraphs.modem.numerology import MAX_CARRIER_OFFSET, WAVEFORM_ID
 from cogradio.flowgraphs.recording import RecordingReader, recording_files
 from cogradio.hw_profiles.profile import Antennas, Oversampling, Profile
+
+_MEASURED_ERROR_DB = 0.5
 
 
 class RadioSettings(Struct, frozen=True):
@@ -28,6 +33,19 @@ class RadioSettings(Struct, frozen=True):
     record: Path | None = None  # loopback: what the far node hears
     input: Path | None = None  # file
     output: Path | None = None  # file
+    air: Path | None = None  # the socket where two radio processes meet
+    address: Literal[1, 2] | None = None  # 1 leads
+    device: str | None = None  # a serial number or a network address
+    tx_gain: Decibels | None = None
+    rx_gain: Literal["auto"] | Decibels = "auto"
+    antenna: str | None = None  # the port to receive on
+    clock_source: str | None = None
+    ppm: Annotated[float, Meta(ge=-200, le=200, extra={"unit": "ppm"})] | None = None
+    amplifier: bool = False
+    transmit: bool = True
+    max_duty_cycle: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    transmit_until: str | None = None
+    noise_floor_db: Decibels | None = None  # as measured, at 0 dB of receive gain
 
 
 class RadioSetup(Struct, frozen=True):
@@ -41,6 +59,27 @@ class RadioSetup(Struct, frozen=True):
     sink: Path | None = None  # the recording to write
     seed: int = 0
     oversampling: int = 1
+    air: Path | None = None
+    address: int | None = None
+    device: str | None = None
+    tx_gain: float = 0.0
+    rx_gain: Literal["auto"] | float = "auto"
+    antenna: str = "TX/RX"
+    clock_source: str = "internal"
+    ppm: float | None = None  # by how much the crystal runs fast, if that is known
+    amplifier: bool = False
+    transmit: bool = True
+    allowed_bands: tuple[tuple[float, float], ...] = ()
+    max_duty_cycle: float = 1.0
+    transmit_until: float | None = None  # POSIX time
+
+    @property
+    def device_rate(self) -> float:
+        return self.sample_rate * self.oversampling
+
+    @property
+    def first_rx_gain(self) -> float:
+        return self.profile.rx_gains.default if self.rx_gain == "auto" else self.rx_gain
 
     @property
     def capabilities(self) -> Capabilities:
@@ -86,12 +125,24 @@ def prepare(
 
     if profile.driver == "file":
         scenario = Scenario()  # a recording is its own world
+    if radio.noise_floor_db is not None:
+        profile = structs.replace(
+            profile, noise_floor_db=radio.noise_floor_db, noise_floor_error_db=_MEASURED_ERROR_DB
+        )
     setup = RadioSetup(
-        profile, scenario, channels_hz, sample_rate, (transmit, receive), radio.realtime,
+        profile, scenario, channels_hz, sample_rate, (transmit, receive),
+        realtime=radio.realtime or profile.is_hardware,
         source=radio.input, sink=radio.record or radio.output,
         oversampling=radio.oversampling or profile.oversampling,
+        allowed_bands=radio.allowed_bands, transmit=radio.transmit,
     )  # fmt: skip
-    _check_tuning(setup, radio.allowed_bands)
+    check_tuning(setup)
+    if profile.has_peer:
+        setup = _as_node(setup, radio)
+    elif not radio.transmit or radio.transmit_until or radio.max_duty_cycle < 1:
+        raise InputError(
+            "radio.transmit, transmit_until and max_duty_cycle need hardware or 'profile: air'"
+        )
     if profile.driver == "model" and (
         radio.realtime or radio.record or radio.endpoint or radio.publish
     ):
@@ -124,30 +175,27 @@ def _check_files(radio: RadioSettings, profile: Profile) -> None:
         raise InputError("radio.output is the same recording as radio.input")
 
 
-def _check_tuning(setup: RadioSetup, allowed_bands: tuple[tuple[float, float], ...]) -> None:
-    low, high = setup.profile.sample_rates
-    if not low <= setup.sample_rate <= high:
-        raise InputError(
-            f"radio.sample_rate: must be from {_mhz(low)} to {_mhz(high)}, not"
-            f" {_mhz(setup.sample_rate)}"
-        )
-    half_width = setup.sample_rate * (OCCUPIED + 1) / BINS / 2
-    low, high = setup.profile.frequencies
-    for frequency in setup.channels_hz:
-        if not low <= frequency <= high:
-            raise InputError(
-                f"this radio tunes from {_mhz(low)} to {_mhz(high)}, not to {_mhz(frequency)}"
-            )
-        inside = (
-            start <= frequency - half_width and frequency + half_width <= end
-            for start, end in allowed_bands
-        )
-        if allowed_bands and not any(inside):
-            raise InputError(
-                f"{_mhz(frequency)} ± {_mhz(half_width)} is outside radio.allowed_bands"
-            )
-        if setup.channels_hz.count(frequency) > 1:
-            raise InputError(f"spectrum.channels: {_mhz(frequency)} is given twice")
+def _as_node(setup: RadioSetup, radio: RadioSettings) -> RadioSetup:
+    """Add what a node with a peer needs. The simulated air ignores a device's own settings."""
+    profile = setup.profile
+    if radio.record:
+        raise InputError("radio.record goes with 'profile: loopback'")
+    if profile.is_hardware:
+        setup = with_front_end(setup, radio)
+    elif radio.air is None:
+        raise InputError("radio.air is missing: the path of the socket where both nodes meet")
+    setup = structs.replace(
+        setup,
+        air=radio.air,
+        address=radio.address,
+        rx_gain=radio.rx_gain,
+        max_duty_cycle=radio.max_duty_cycle,
+        transmit_until=read_deadline(radio.transmit_until) if radio.transmit else None,
+    )
+    check_gain("radio.rx_gain", setup.first_rx_gain, profile.rx_gains)
+    if radio.transmit and radio.address is None:
+        raise InputError("radio.address is missing: 1 on one node, which leads, and 2 on the other")
+    return setup
 
 
 def _check_scenario(setup: RadioSetup) -> None:
@@ -175,7 +223,3 @@ def _check_scenario(setup: RadioSetup) -> None:
             raise InputError(f"scenario.broken: there is no {name!r}{nearest(name, known)}")
     if scenario.trace is not None:
         read_trace(scenario.trace, setup.antennas)
-
-
-def _mhz(hertz: float) -> str:
-    return f"{hertz / 1e6:.9g} MHz"

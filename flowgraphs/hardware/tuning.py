@@ -1,0 +1,100 @@
+"""Whether a radio can run at a sample rate and on a set of channels."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.hardware.emission import lo_offset, mhz, outside_bands
+from cogradio.flowgraphs.modem.numerology import MAX_CARRIER_OFFSET
+from cogradio.hw_profiles.profile import Profile
+
+if TYPE_CHECKING:
+    from cogradio.flowgraphs.settings import RadioSetup
+
+RATE_TOLERANCE = 1e-6  # less than any of these radios' crystals is off by
+
+
+def check_tuning(setup: RadioSetup) -> None:
+    profile, channels = setup.profile, setup.channels_hz
+    _check_rate(setup)
+    low, high = profile.frequencies
+    high -= lo_offset(setup)
+    for frequency in channels:
+        if not low <= frequency <= high:
+            raise InputError(
+                f"this radio tunes from {mhz(low)} to {mhz(high)}, not to {mhz(frequency)};"
+                f" the nearest is {mhz(min(max(frequency, low), high))}"
+            )
+        if channels.count(frequency) > 1:
+            raise InputError(f"spectrum.channels: {mhz(frequency)} is given twice")
+    if setup.transmit:
+        _check_sending(setup)
+
+
+def crystal_warning(setup: RadioSetup) -> str | None:
+    """If two such radios, each at the edge of its tolerance, would not hear each other."""
+    apart = 2e-6 * setup.profile.crystal_ppm * max(setup.channels_hz)
+    followed = MAX_CARRIER_OFFSET * setup.sample_rate
+    is_corrected = setup.ppm is not None or setup.clock_source != "internal"
+    if apart <= followed or is_corrected or not setup.transmit:
+        return None
+    return (
+        f"two of these radios may be {apart / 1e3:.0f} kHz apart, and the receiver follows"
+        f" ±{followed / 1e3:.0f} kHz: set radio.ppm on both, or a radio.sample_rate of"
+        f" {apart / MAX_CARRIER_OFFSET / 1e6:.2f} MHz or more"
+    )
+
+
+def _check_rate(setup: RadioSetup) -> None:
+    profile = setup.profile
+    factor = setup.oversampling if profile.is_hardware else 1
+    if profile.driver == "hackrf" and factor < 4:
+        raise InputError(
+            "radio.oversampling: a HackRF needs room beside its DC spike; the nearest is 4"
+        )
+    wanted = setup.sample_rate * factor
+    possible = _nearest_rate(profile, wanted)
+    if math.isclose(wanted, possible, rel_tol=RATE_TOLERANCE):
+        return
+    low, high = profile.sample_rates
+    rule = f"from {mhz(low / factor)} to {mhz(high / factor)}"
+    if profile.rate_step:
+        rule += f" in steps of {mhz(profile.rate_step / factor)}"
+    if profile.rate_divides:
+        rule += f" and divide {mhz(profile.rate_divides / factor)}"
+    raise InputError(
+        f"radio.sample_rate: must be {rule}, not {mhz(setup.sample_rate)};"
+        f" the nearest is {mhz(possible / factor)}"
+    )
+
+
+def _nearest_rate(profile: Profile, wanted: float) -> float:
+    low, high = profile.sample_rates
+    rate = min(max(wanted, low), high)
+    if profile.rate_step:
+        return round(rate / profile.rate_step) * profile.rate_step
+    if profile.rate_divides and rate:
+        divisor = max(profile.rate_divides // rate, 1)
+        either = (profile.rate_divides / divisor, profile.rate_divides / (divisor + 1))
+        return min(either, key=lambda each: abs(each - rate))
+    return rate
+
+
+def _check_sending(setup: RadioSetup) -> None:
+    profile, channels = setup.profile, setup.channels_hz
+    if profile.is_hardware and not setup.allowed_bands:
+        raise InputError(
+            "radio.allowed_bands is missing: give the [low, high] pairs that you are licensed to"
+            " send in, or only listen with 'radio.transmit: false'"
+        )
+    for frequency in channels:
+        if reason := outside_bands(setup, frequency):
+            raise InputError(reason)
+    if max(channels) - min(channels) > profile.max_hop:
+        raise InputError(
+            f"spectrum.channels: this radio hops at most {mhz(profile.max_hop)} in time for a"
+            f" burst, so from {mhz(min(channels))} the highest is"
+            f" {mhz(min(channels) + profile.max_hop)}"
+        )
