@@ -1,11 +1,82 @@
-"""SigMF recordings, with one channel for each antenna."""
+"""IQ samples on disk, and SigMF recordings with one channel for each antenna."""
 
+import hashlib
+import json
+import tarfile
 import warnings
+import zipfile
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 
 from cogradio.engine.errors import InputError
+
+ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
+
+
+@dataclass
+class IqFile:
+    """Read piece by piece, and never mapped: mapped pages would count as the process's memory."""
+
+    path: Path
+    stream: IO[bytes]
+    size: int  # bytes of samples
+    component: np.dtype  # of I or Q
+    zero: float = 0  # the value that stands for no signal
+    antennas: int = 1
+    sample_rate: float = 0  # 0 if unknown
+    tunings: list[tuple[int, float | None]] = field(default_factory=lambda: [(0, None)])
+    headers: list[tuple[int, int]] = field(default_factory=list)  # (sample, all bytes to skip)
+    described: int = 0  # samples that the metadata speaks of
+    sha512: str | None = None
+
+    def __post_init__(self) -> None:
+        self.sample_bytes = 2 * self.component.itemsize * self.antennas
+        self.count = self.size // self.sample_bytes
+        self.step = 0.0 if self.component.kind == "f" else 2.0 ** (1 - 8 * self.component.itemsize)
+
+    def read(self, start: int, count: int) -> np.ndarray:
+        """Samples [antenna, time] with a full scale of 1; fewer at the end of the file."""
+        stop, data = min(start + count, self.count), []
+        while start < stop:
+            n = bisect_right(self.headers, start, key=lambda header: header[0])
+            end = min(stop, self.headers[n][0]) if n < len(self.headers) else stop
+            self.stream.seek(start * self.sample_bytes + (self.headers[n - 1][1] if n else 0))
+            data.append(self.stream.read((end - start) * self.sample_bytes))
+            start = end
+        values = np.frombuffer(b"".join(data), self.component)
+        values = values.astype(np.float64 if self.zero > 2**24 else np.float32)
+        if self.step:
+            values -= self.zero
+            values *= self.step
+        return values.astype(np.float32, copy=False).view(np.complex64).reshape(-1, self.antennas).T
+
+    def check_length(self) -> None:
+        if self.size % self.sample_bytes:
+            raise InputError(
+                f"{self.path} is truncated, or of another format: {self.size} bytes are not a"
+                f" whole number of {self.sample_bytes}-byte samples"
+            )
+        if self.described > self.count:
+            raise InputError(
+                f"{self.path} is truncated: its metadata describes {self.described} samples,"
+                f" and it holds {self.count}"
+            )
+
+    def check_digest(self, progress: Callable[[str, float], None]) -> None:
+        if not self.sha512:
+            return
+        digest = hashlib.sha512()
+        self.stream.seek(0)
+        while block := self.stream.read(2**22):
+            digest.update(block)
+            progress("checksum", self.stream.tell() / self.size)
+        if digest.hexdigest() != self.sha512.lower():
+            raise InputError(f"{self.path} is truncated or altered: core:sha512 does not match")
 
 
 def recording_files(path: Path) -> tuple[Path, Path]:
@@ -14,38 +85,118 @@ def recording_files(path: Path) -> tuple[Path, Path]:
     return Path(stem + ".sigmf-meta").resolve(), Path(stem + ".sigmf-data").resolve()
 
 
+def open_sigmf(path: Path) -> IqFile:
+    """An archive, or a pair that is named by either file or by their stem."""
+    archived = path.name.lower().endswith(ARCHIVES) and path.exists()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return _describe(*(_open_archive(path) if archived else _open_pair(path)))
+    except InputError:
+        raise
+    except Exception as error:  # the library raises whatever its JSON and NumPy calls do
+        raise InputError(f"{path} is not a usable SigMF recording: {error}") from None
+
+
+def _open_pair(path: Path) -> tuple[Path, Any, IO[bytes], int]:
+    from sigmf.sigmffile import get_dataset_filename_from_metadata
+
+    meta, data = recording_files(path)
+    if not meta.exists():
+        half = f", the metadata half of {data.name}" if data.exists() else ""
+        raise InputError(f"there is no {meta}{half}")
+    try:
+        metadata = json.loads(meta.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{meta} is truncated, or not JSON: {error}") from None
+    if not data.exists() or "core:dataset" in metadata["global"]:
+        if not (named := get_dataset_filename_from_metadata(meta, metadata)):
+            raise InputError(f"there is no {data}, the data half of {meta.name}")
+        data = Path(named)
+    return data, metadata, data.open("rb"), data.stat().st_size
+
+
+def _open_archive(path: Path) -> tuple[Path, Any, IO[bytes], int]:
+    """The library would unpack a compressed archive into memory, so members are streamed here."""
+    extract: Callable[[str], Any]
+    try:
+        if path.suffix.lower() == ".zip":
+            zipped = zipfile.ZipFile(path)
+            sizes, extract = {m.filename: m.file_size for m in zipped.infolist()}, zipped.open
+        else:
+            tar = tarfile.open(path)  # noqa: SIM115
+            sizes, extract = {m.name: m.size for m in tar if m.isfile()}, tar.extractfile
+    except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
+        raise InputError(f"{path} is truncated, or not an archive: {error}") from None
+    metas = [name for name in sizes if name.endswith(".sigmf-meta") and "/._" not in f"/{name}"]
+    if len(metas) != 1:
+        raise InputError(f"{path} must hold one .sigmf-meta file, not {len(metas)}")
+    metadata = json.load(extract(metas[0]))
+    data = metas[0].removesuffix("meta") + "data"
+    if data not in sizes and "core:dataset" in metadata["global"]:
+        data = str(Path(data).with_name(metadata["global"]["core:dataset"]))
+    if data not in sizes:
+        raise InputError(f"{path} lacks {data}, the data half of its recording")
+    return path, metadata, extract(data), sizes[data]
+
+
+def _describe(path: Path, metadata: Any, stream: IO[bytes], size: int) -> IqFile:
+    from sigmf.sigmffile import SigMFFile, dtype_info  # slow to import, and seldom needed
+
+    description = SigMFFile(metadata)
+    value = description.get_global_field
+    kind = dtype_info(value("core:datatype"))
+    if not kind["is_complex"]:
+        raise InputError(f"{path} must hold complex samples, not {value('core:datatype')}")
+    captures = description.get_captures() or [{}]
+    # Indices count from core:offset, though some writers count from the start of the file.
+    offset = min(value("core:offset") or 0, captures[0].get("core:sample_start", 0))
+    tunings: list[tuple[int, float | None]] = []
+    headers, skipped = [], 0
+    for capture in captures:
+        start = int(capture.get("core:sample_start", 0) - offset) if tunings else 0
+        if (center := capture.get("core:frequency")) is not None:
+            center = float(center)
+        if not tunings or center not in (None, tunings[-1][1]):
+            tunings.append((start, center))
+        if header := int(capture.get("core:header_bytes", 0)):
+            headers.append((start, skipped := skipped + header))
+    described = max(
+        part.get("core:sample_start", 0) + part.get("core:sample_count", 0)
+        for part in (*captures, *metadata.get("annotations", ()))
+    )
+    size -= skipped + int(value("core:trailing_bytes") or 0)
+    antennas, rate = int(value("core:num_channels") or 1), float(value("core:sample_rate") or 0)
+    if size <= 0:
+        raise ValueError("it is empty")
+    if antennas < 1 or not 0 <= rate < np.inf:
+        raise ValueError("core:num_channels and core:sample_rate must be positive")
+    return IqFile(
+        path, stream, size, kind["component_dtype"],
+        2 ** (8 * kind["component_size"] - 1) if kind["is_unsigned"] else 0,
+        antennas, rate, tunings, headers, described - offset, value("core:sha512"),
+    )  # fmt: skip
+
+
 class RecordingReader:
     def __init__(self, path: Path) -> None:
-        import sigmf  # slow to import, and most runs have no recording
-
-        meta, _ = recording_files(path)
-        source = path if path.suffix == ".sigmf" and path.exists() else meta
-        if not source.exists():
-            raise InputError(f"radio.input: there is no {source}")
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                self._file = sigmf.fromfile(str(source), skip_checksum=True)
-            self._file.read_samples(0, 1)
-            self.antennas = int(self._file.get_global_field("core:num_channels", 1))
-            self.sample_rate = float(self._file.get_global_field("core:sample_rate") or 0)
-        except Exception as error:  # the library raises whatever its JSON and NumPy calls do
+            self._file = open_sigmf(path)
+        except InputError as error:
+            raise InputError(f"radio.input: {error}") from None
+        self.antennas, self.sample_rate = self._file.antennas, self._file.sample_rate
+        if self.antennas > 2:
             raise InputError(
-                f"radio.input: {source} is not a usable SigMF recording: {error}"
-            ) from None
-        if not self._file.is_complex_data or self.antennas not in (1, 2):
-            raise InputError(
-                f"radio.input: {source} must hold complex samples on one or two channels"
+                f"radio.input: {path} must hold complex samples on one or two channels"
             )
-        self.remaining: int = self._file.sample_count
+        self.remaining = self._file.count
 
     def read(self, count: int) -> np.ndarray:
         """The next samples [antenna, time], and zeros after the end."""
         samples = np.zeros((self.antennas, count), np.complex64)
-        if taken := min(count, self.remaining):
-            start = self._file.sample_count - self.remaining
-            samples[:, :taken] = self._file.read_samples(start, taken).reshape(taken, -1).T
-            self.remaining -= taken
+        taken = min(count, self.remaining)
+        samples[:, :taken] = self._file.read(self._file.count - self.remaining, taken)
+        self.remaining -= taken
         return samples
 
 

@@ -1,0 +1,57 @@
+"""A recording as the primary users of a scenario. Importing this loads neither numba nor SciPy."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.recording import IqFile
+from cogradio.flowgraphs.survey.findings import Activity
+from cogradio.flowgraphs.survey.occupancy import timeline
+from cogradio.flowgraphs.survey.sources import check_channels, open_recording, recorded_ranges
+from cogradio.flowgraphs.survey.sweep_file import SweepFile
+
+
+def check_recording(
+    path: Path,
+    channels_hz: Sequence[float],
+    *,
+    sample_rate: float | None = None,
+    center_hz: float | None = None,
+    format: str | None = None,
+) -> IqFile | SweepFile:
+    """Open it and see that it covers the channels, reading no more than metadata or one sweep."""
+    file = open_recording(path, sample_rate, center_hz, format)
+    check_channels(file, list(channels_hz))
+    for low, high in recorded_ranges(file) if isinstance(file, IqFile) else ():
+        if missed := [hz for hz in channels_hz if not low <= hz <= high]:
+            raise InputError(
+                f"{path} retunes to {low / 1e6:.9g} to {high / 1e6:.9g} MHz, and so does not show"
+                f" {missed[0] / 1e6:.9g} MHz all the time"
+            )
+    return file
+
+
+def channel_activity(
+    path: Path,
+    channels_hz: Sequence[float],
+    width_hz: float,
+    *,
+    sample_rate: float | None = None,
+    center_hz: float | None = None,
+    format: str | None = None,
+) -> Activity:
+    """Each channel's SNR over time, in as much of the channel as was recorded."""
+    file = check_recording(
+        path, channels_hz, sample_rate=sample_rate, center_hz=center_hz, format=format
+    )
+    if isinstance(file, SweepFile):
+        from cogradio.flowgraphs.survey.sweeps import SweepScan
+
+        return SweepScan(file, lambda *_: None).activity(np.array(channels_hz), width_hz)
+    from cogradio.flowgraphs.survey.iq import scan
+
+    bands = [(hz - width_hz / 2, hz + width_hz / 2) for hz in channels_hz]
+    found = scan(file, bands, lambda *_: None)
+    return timeline(list(map(found.signals, range(len(bands)))), found.noises, found.tunings[-1][1])

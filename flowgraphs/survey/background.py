@@ -1,0 +1,123 @@
+"""What a recording holds when nobody sends: noise, a DC offset and unbroken carriers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import grey_opening
+from scipy.special import gammainc, gammaincinv
+
+from cogradio.flowgraphs.survey.findings import runs
+from cogradio.flowgraphs.survey.spectra import BLOCKS, CELL, Spectra
+
+_SAMPLED, _EXCERPT = 2**21, 2**14  # samples in all, and at least in each place
+_QUIET_SHARE = 0.02  # the least time for which a frequency must be idle
+_TILE = 4  # rows
+_DC_DRIFT = 0.05  # the share of the offset's power that may remain after subtracting it
+_WIDEST_CARRIER = 0.4  # of the band; wider ones cannot be told from a filter's passband
+
+
+class Background(NamedTuple):
+    dc: np.ndarray  # of each antenna
+    noise: np.ndarray  # power in each bin, without carriers
+    level: np.ndarray  # what a burst must stand out from, in each bin
+    envelope: float  # and over the whole band
+    carriers: list[tuple[int, int, float, float]]  # first bin, stop, centroid and power
+    floor: float  # mean power per sample of noise and DC; 0 for digital silence
+
+
+def measure_background(spectra: Spectra, spans: list[tuple[int, int]]) -> Background:
+    size, step = spectra.size, spectra.file.step
+    excerpts = _excerpts(spectra, spans)
+    dc = _offsets(excerpts)
+    views = [spectra.of(excerpt, dc) for excerpt in excerpts]
+    del excerpts
+    power, envelope = (np.concatenate(view) for view in zip(*views, strict=True))
+    del views
+    sounding = envelope > 0
+    quiet = float(quiet_level(envelope[sounding], CELL / 4)) if sounding.any() else 0.0
+    power = power[sounding.reshape(len(power), -1).all(axis=1)]
+    tiles = power[: len(power) // _TILE * _TILE].reshape(-1, _TILE, size).mean(axis=1)
+    # Rounding hides noise below its own, and float32 arithmetic adds some.
+    least = max(step**2 / 6, 1e-9 * float(envelope.mean()), 1e-30)
+    squelched = sounding.mean() < 0.9 and len(runs(~sounding)) > 2 and envelope.max() < 10 * quiet
+    if not len(tiles) or (squelched and quiet > 4 * least):
+        flat = np.full(size, max(least, 1e-4 * quiet), np.float32)
+        return Background(0 * dc, flat, flat, float(flat[0]), [], 0.0)
+
+    level = np.maximum(quiet_level(tiles, _TILE * BLOCKS), 1e-3 * least)
+    if np.median(level) > 4 * max(quiet, least):  # the only pauses are shorter than a tile
+        level = np.full(size, quiet)
+    noise, carriers = _separate_carriers(level, tiles, least)
+    dc_power = float(np.mean(abs(dc) ** 2))
+    floor = float(noise.mean()) + dc_power
+    # Stop bands are not trusted to stay empty, and a short recording's estimate is rough.
+    level = np.maximum(level, max(least, noise.mean() / 4)) * (1 + 1 / np.sqrt(len(tiles)))
+    level[size // 2 - 1 : size // 2 + 2] += _DC_DRIFT * dc_power * size * np.array([1, 4, 1]) / 6
+    return Background(
+        dc, np.maximum(noise, least), level.astype(np.float32), max(quiet, least), carriers, floor
+    )
+
+
+def quiet_level(power: np.ndarray, shape: float) -> np.ndarray:
+    """The mean, along the first axis, of the lowest cluster of Gamma(shape) readings.
+
+    It starts from a low quantile and moves to the mean of the readings under a cut, allowing for
+    the noise that the cut removes. Unlike a median, this holds where most readings are signal.
+    """
+    cut = gammaincinv(shape, 0.97)
+    kept = gammainc(shape + 1, cut) / 0.97
+    level = np.quantile(power, _QUIET_SHARE, axis=0) * shape / gammaincinv(shape, 0.1)
+    for _ in range(8):
+        under = power <= (level * cut / shape).astype(np.float32)
+        level = (power * under).sum(axis=0) / np.maximum(under.sum(axis=0), 1) / kept
+    return level
+
+
+def _excerpts(spectra: Spectra, spans: list[tuple[int, int]]) -> list[np.ndarray]:
+    """Samples from all over the spans, or nearly all of them if they are few."""
+    size, file = spectra.size, spectra.file
+    length, places = max(_EXCERPT, 2 * _TILE * size) + size // 2, []
+    for start, stop in spans:
+        start += int(min(0.02 * (stop - start), 0.1 * file.sample_rate))  # the receiver settles
+        places.append(np.arange(start, stop - size - size // 2, length))
+    stops = np.repeat([stop for _, stop in spans], [len(each) for each in places])
+    starts = np.concatenate(places)
+    wanted = min(len(starts), max(4, _SAMPLED // length // file.antennas))
+    # At random, since even steps could keep time with a periodic transmitter.
+    chosen = np.sort(np.random.default_rng(0).choice(len(starts), wanted, replace=False))
+    counts = (np.minimum(stops - starts, length) - size // 2) // size * size + size // 2
+    return [file.read(int(starts[n]), int(counts[n])) for n in chosen]
+
+
+def _offsets(excerpts: list[np.ndarray]) -> np.ndarray:
+    """Each antenna's mean while it is quiet."""
+    offsets = np.zeros(len(excerpts[0]), np.complex64)
+    for antenna in range(len(offsets)):
+        cells = [excerpt[antenna].reshape(-1, CELL) for excerpt in excerpts]
+        with np.errstate(all="ignore"):
+            means = np.concatenate([each.mean(axis=1) for each in cells])
+            powers = np.concatenate([(abs(each) ** 2).mean(axis=1) for each in cells])
+        if (usable := (powers > 0) & (powers < 1e24)).any():
+            quiet = powers < 3 * quiet_level(powers[usable], CELL / 4)
+            offsets[antenna] = means[usable & quiet].mean()
+    return offsets
+
+
+def _separate_carriers(
+    level: np.ndarray, tiles: np.ndarray, least: float
+) -> tuple[np.ndarray, list[tuple[int, int, float, float]]]:
+    """The noise under the peaks of `level`, and those peaks, which it raises to their median."""
+    size, noise, carriers = len(level), level.copy(), []
+    baseline = grey_opening(level, int(_WIDEST_CARRIER * size) | 1, mode="wrap")
+    ratio = level / np.maximum(baseline, least)
+    for first, stop in runs(ratio > 2):
+        usual = np.maximum(np.median(tiles[:, first:stop], axis=0), level[first:stop])
+        bins, excess = np.arange(first, stop), usual - baseline[first:stop]
+        if level[first:stop][abs(bins - size // 2) <= 1].sum() > 0.4 * level[first:stop].sum():
+            # The receiver's own flicker about DC, unless a burst is there for most of the time.
+            level[first:stop] = np.minimum(2 * usual, 10 * level[first:stop])
+        elif ratio[first:stop].max() > 4:
+            excess = np.minimum(excess, 10 * level[first:stop])
+            carriers.append((first, stop, bins @ excess / excess.sum(), excess.sum() / size))
+            noise[first:stop], level[first:stop] = baseline[first:stop], excess + noise[first:stop]
+    return noise, carriers

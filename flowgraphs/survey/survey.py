@@ -1,0 +1,86 @@
+"""The survey of any recording."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.recording import IqFile
+from cogradio.flowgraphs.survey.findings import (
+    MAX_CHANNELS,
+    Picture,
+    Progress,
+    Survey,
+    decibels,
+    listed,
+)
+from cogradio.flowgraphs.survey.occupancy import find_channels, summarise, within
+from cogradio.flowgraphs.survey.sources import check_channels, recorded_ranges
+from cogradio.flowgraphs.survey.sweep_file import SweepFile
+
+SLOT_S = 1e-3
+_MAX_IQ_CHANNELS = 1024
+
+
+def survey(
+    file: IqFile | SweepFile,
+    channels_hz: Sequence[float] = (),
+    width_hz: float | None = None,
+    slot_s: float | None = None,
+    gap_s: float | None = None,
+    picture: Picture | None = None,
+    progress: Progress = lambda *_: None,
+) -> Survey:
+    """Without channels or a width, they are where the bursts are, or a sweep's bins."""
+    channels, width = _plan(file, sorted(set(channels_hz)), width_hz)
+    if isinstance(file, SweepFile):
+        from cogradio.flowgraphs.survey.sweeps import SweepScan
+
+        return SweepScan(file, progress).survey(np.array(channels), width, slot_s, picture)
+    from cogradio.flowgraphs.survey.iq import scan
+
+    bands = [(-np.inf, np.inf), *((hz - width / 2, hz + width / 2) for hz in channels)]
+    found, slot_s = scan(file, bands, progress, gap_s, picture), slot_s or SLOT_S
+    tunings, signals, summaries = np.array(found.tunings), found.signals(0), []
+    plan = [(hz, width) for hz in channels] or find_channels(signals)
+    for n, (hz, width) in enumerate(plan or [(hz, file.sample_rate) for hz in set(tunings[:, 2])]):
+        spans = found.signals(n + 1)[:, :2] if channels else within(signals, hz, width)
+        tuned = abs(tunings[:, 2] - hz) <= file.sample_rate / 2 * 1.001
+        spans = spans[tuned[tunings[:, 0].searchsorted(spans[:, 0], side="right") - 1]]
+        if tuned.any():
+            summaries.append(summarise(float(hz), width, spans, tunings[tuned, :2], slot_s))
+    return Survey(
+        file.sample_rate, file.tunings[0][1] if len(file.tunings) == 1 else None,
+        found.tunings[-1][1], slot_s, decibels(found.floor) if found.floor else None,
+        len(found.bursts[0]), listed(found.bursts[0]),
+        listed(np.reshape(found.carriers[0], (-1, 6))), summaries,
+    )  # fmt: skip
+
+
+def _plan(
+    file: IqFile | SweepFile, channels: list[float], width: float | None
+) -> tuple[list[float], float]:
+    """The channels and their width, with whichever was left out filled in."""
+    check_channels(file, channels)
+    swept, ranges = isinstance(file, SweepFile), recorded_ranges(file)
+    most = MAX_CHANNELS if swept else _MAX_IQ_CHANNELS
+    if width is None and len(channels) > 1:
+        width = float(np.diff(channels).min())
+    if width is None and isinstance(file, SweepFile):
+        merged = 1 if channels else -(-len(file.frequencies_hz) // most)
+        width = float(file.step_hz * merged)
+        channels = channels or file.frequencies_hz[merged // 2 :: merged].tolist()
+    if width is None:
+        if channels:
+            raise InputError("a single channel needs a width, as in --width 25k")
+        return [], 0
+    counts = [max(1, int((high - low) / width + 1e-3)) for low, high in ranges]
+    if (len(channels) or sum(counts)) > most:
+        raise InputError(
+            f"that is {len(channels) or sum(counts):,} channels; the limit is {most:,}"
+        )
+    return channels or [
+        (low + high) / 2 + width * (n - (count - 1) / 2)
+        for (low, high), count in zip(ranges, counts, strict=True)
+        for n in range(count)
+    ], width
