@@ -44,8 +44,13 @@ class Plan(NamedTuple):
         plugins = (
             Path(each.policy.rpartition(":")[0]) for each in sections if each and ":" in each.policy
         )
-        recording = (source, *recording_files(source)) if source else ()
-        return list(filter(None, (self.setup.scenario.trace, *recording, *plugins)))
+        scenario = self.setup.scenario
+        recordings = (
+            file
+            for path in filter(None, (source, scenario.recording))
+            for file in (path, *recording_files(path))
+        )
+        return list(filter(None, (scenario.trace, *recordings, *plugins)))
 
 
 def load_config(path: Path, overrides: Sequence[str] = (), seed: int = 0) -> Plan:

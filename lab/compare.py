@@ -78,10 +78,7 @@ def _groups(
     overrides: Sequence[str],
     sweeps: Sequence[str],
 ) -> Iterator[list[_Setting]]:
-    stems, field = (
-        Counter(path.stem for path in configs),
-        [entrants.Entrant(name) for name in policies],
-    )
+    stems, field = Counter(path.stem for path in configs), entrants.field_of(policies)
     for key in map(entrants.key_of, (*overrides, *sweeps)):
         takers = [entrant for entrant in field if entrant.takes(key)]
         if not takers:
@@ -97,11 +94,13 @@ def _groups(
                     _check_simulated(plan)
                 except InputError as error:
                     raise InputError(f"{path}, with {entrant.name}: {error}") from None
+                section = plan.config.spectrum if entrant.chooses_channels else None
+                options = (section or plan.config.link).options
                 labels = {
                     "scenario": path.stem if stems[path.stem] == 1 else str(path.with_suffix("")),
                     "policy": entrant.name,
                     "sweep": swept,
-                    "options": msgspec.to_builtins(plan.config.link.options, enc_hook=str),
+                    "options": msgspec.to_builtins(options, enc_hook=str),
                     "theta_min": plan.config.link.theta_min,
                 }
                 group.append(_Setting(labels, (written, folder, variant)))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from cogradio.daemon.config import resolve_config
 from cogradio.daemon.plugins import LINK, SPECTRUM, Family
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.link.settings import LinkSettings
@@ -22,15 +23,17 @@ _GRIDS: dict[str, tuple[str, dict[str, Sequence[object]]]] = {
     "minstrel": ("minstrel", {"interval_s": (0.005, 0.015, 0.05, 0.15)}),
     "thompson": ("thompson", {"decay_hz": (0, 0.3, 1, 3, 10), "truncate": (True, False)}),
 }
+_FORETOLD = ("olla-tuned", "whittle-told")  # their options come from the simulator
 _DEFAULTS = {"link": LinkSettings().policy, "spectrum": SpectrumSettings().policy}
 PSR_SLACK, MOST_WINDOWS_BELOW = 0.005, 0.01
 
 
 class Entrant:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, families: Sequence[Family] = (LINK, SPECTRUM)) -> None:
         self.name = name
-        self._family, self._policy = _identify(name)
+        self._family, self._policy = _identify(name, families)
         self._section = self._family.section
+        self.chooses_channels = self._family is SPECTRUM
         self._option_names = self._family.option_names(self._policy)
 
     def takes(self, key: str) -> bool:
@@ -55,14 +58,17 @@ class Entrant:
             self._family.locate(str(own.get("policy") or _DEFAULTS[section]), folder)
             == self._policy
         )
-        keeps_options = is_configs and own.get("options") and self.name.lower() != "olla-tuned"
+        keeps_options = is_configs and own.get("options") and self.name.lower() not in _FORETOLD
         base = [f"{section}.policy={json.dumps(self._policy)}"]
         if not keeps_options:
             base.append(f"{section}.options=")
         if section == "link" and self._policy != "fixed":
             base.append("link.method=")
         changes = [change for change in changes if self.takes(key_of(change))]
-        _, grid = _GRIDS.get("" if keeps_options else self.name.lower(), ("", {}))
+        if self.name.lower() == "whittle-told":
+            return [[*base, *changes, _true_transitions(written, folder, [*base, *changes])]]
+        is_searched = not (keeps_options or self.chooses_channels)
+        _, grid = _GRIDS.get(self.name.lower() if is_searched else "", ("", {}))
         free = {
             key: values
             for key, values in grid.items()
@@ -76,6 +82,25 @@ class Entrant:
             ]
             for point in itertools.product(*free.values())
         ]
+
+
+def field_of(names: Sequence[str]) -> list[Entrant]:
+    """A name that both families have, as `thompson`, goes with the company that it is in."""
+    clear = [
+        Entrant(name) for name in names if name.lower() not in _GRIDS.keys() & SPECTRUM.builtins
+    ]
+    all_choose_channels = clear and all(entrant.chooses_channels for entrant in clear)
+    return [
+        Entrant(name, (SPECTRUM,) if all_choose_channels else (LINK, SPECTRUM)) for name in names
+    ]
+
+
+def _true_transitions(written: Any, folder: Path, overrides: Sequence[str]) -> str:
+    users = resolve_config(written, folder, overrides).config.scenario.primaries
+    if not users:
+        raise InputError("whittle-told needs scenario.primaries")
+    told = {"p01": [user.p01 for user in users], "p11": [user.p11 for user in users]}
+    return f"spectrum.options={json.dumps(told)}"
 
 
 def key_of(change: str) -> str:
@@ -99,12 +124,14 @@ def best(rows: list[Row]) -> Row:
     return max(rows, key=lambda row: row["goodput_bps"])
 
 
-def _identify(name: str) -> tuple[Family, str]:
+def _identify(name: str, families: Sequence[Family]) -> tuple[Family, str]:
     """The family that a policy belongs to, and its name there."""
-    if name.lower() in _GRIDS:
+    if name.lower() == "whittle-told":
+        return SPECTRUM, "whittle"
+    if name.lower() in _GRIDS and LINK in families:
         return LINK, _GRIDS[name.lower()][0]
     objections = []
-    for family in (LINK, SPECTRUM):
+    for family in families:
         try:
             located = family.locate(name, Path())
             family.options(located)
@@ -116,5 +143,5 @@ def _identify(name: str) -> tuple[Family, str]:
         raise objections[0]
     raise InputError(
         "--policies: there is no"
-        f" {name!r}{nearest(name, [*LINK.builtins, 'olla-tuned', *SPECTRUM.builtins])}"
+        f" {name!r}{nearest(name, [*LINK.builtins, *SPECTRUM.builtins, *_FORETOLD])}"
     )

@@ -21,6 +21,12 @@ _COLOURS = (
     "#56B4E9",
     "#555555",
 )  # Okabe and Ito
+_PANELS = {
+    "idle_per_sensed": "idle per sensed",
+    "goodput_bps": "goodput, bit/s",
+    "fraction_of_oracle": "fraction of oracle",
+    "psr": "packet success rate",
+}
 _MARKERS = "os^Dv<>PX*"
 _STYLE = {
     "font.size": 8,
@@ -40,7 +46,7 @@ def check_plot_path(path: Path) -> None:
 
 
 def plot_comparison(rows: list[Row], path: Path) -> None:
-    """Each policy's share of the oracle and its PSR, with 95% intervals, for each scenario."""
+    """Each policy's figures, with 95% intervals, for each scenario."""
     rows = [row for row in rows if "error" not in row]
     cases = list(dict.fromkeys(map(case_label, rows)))
     policies = list(dict.fromkeys(row["policy"] for row in rows))
@@ -48,13 +54,11 @@ def plot_comparison(rows: list[Row], path: Path) -> None:
         figure = Figure(
             figsize=(7, 1.1 + len(cases) * (0.12 + 0.06 * len(policies))), layout="constrained"
         )
-        panels = figure.subplots(1, 2, sharey=True)
-        for axes, key, label in zip(
-            panels,
-            ("fraction_of_oracle", "psr"),
-            ("fraction of oracle", "packet success rate"),
-            strict=True,
-        ):
+        shown = [key for key in _PANELS if any(row.get(key) is not None for row in rows)]
+        panels = dict(
+            zip(shown, figure.subplots(1, len(shown), sharey=True, squeeze=False)[0], strict=True)
+        )
+        for key, axes in panels.items():
             for number, (policy, colour, marker) in enumerate(
                 zip(policies, itertools.cycle(_COLOURS), itertools.cycle(_MARKERS))
             ):
@@ -66,13 +70,13 @@ def plot_comparison(rows: list[Row], path: Path) -> None:
                     xerr=[row["ci95"].get(key, 0) for row in own],
                     fmt=marker, color=colour, markersize=3.5, linewidth=0.8, label=policy,
                 )  # fmt: skip
-            axes.set_xlabel(label)
+            axes.set_xlabel(_PANELS[key])
         floors = {
             cases.index(case_label(row)): row["theta_min"] for row in rows if row["theta_min"]
         }
-        if floors:
+        if floors and "psr" in panels:
             places = np.array(list(floors))
-            panels[1].vlines(
+            panels["psr"].vlines(
                 list(floors.values()),
                 places - 0.5,
                 places + 0.5,
@@ -81,9 +85,9 @@ def plot_comparison(rows: list[Row], path: Path) -> None:
                 linewidth=0.7,
                 label="θ_min",
             )
-        panels[0].set_yticks(range(len(cases)), cases)
-        panels[0].set_ylim(len(cases) - 0.5, -0.5)
-        panels[1].legend(loc="upper left", bbox_to_anchor=(1, 1))
+        axes.set_yticks(range(len(cases)), cases)
+        axes.set_ylim(len(cases) - 0.5, -0.5)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
         figure.savefig(path, dpi=200)
 
 

@@ -13,6 +13,7 @@ _FIGURES = (
     "psr",
     "windows_below",
     "collision_rate",
+    "mid_slot_collision_rate",
     "idle_slots_used",
     "idle_per_sensed",
 )
@@ -39,7 +40,11 @@ def comparison_text(rows: list[Row]) -> str:
         "psr": "PSR",
     }
     if any("idle_slots_used" in row for row in rows):
-        columns["idle_slots_used"] = "idle slots used"
+        columns |= {
+            "idle_per_sensed": "idle per sensed",
+            "idle_slots_used": "idle slots used",
+            "collision_rate": "collisions",
+        }
     lines = [["scenario", "policy", *columns.values(), "θ_min"]]
     for row in rows:
         verdict = (

@@ -13,11 +13,12 @@ from scipy.special import digamma, polygamma
 from cogradio.engine.vocabulary import Capabilities
 
 _DB = 10 / math.log(10)
-_COMMON_DRIFT, _OWN_DRIFT = 3e-5, 1e-6  # dB² a slot
+_COMMON_DRIFT, _OWN_DRIFT = 3e-5, 3e-6  # dB² a slot
 _UNMODELLED = 0.05**2  # dB²
 _STRONG_DENSITY = 1 / 30  # per dB
-_SHARE_GAIN, _LEVEL_GAIN = 1 / 30, 1 / 100
-_LEAST_SHARES = 0.001, 0.02, 0.02  # so that a newcomer is taken for a signal at once
+_SHARE_GAIN, _LEVEL_GAIN = 1 / 15, 1 / 100
+_LEAST_SHARES = 0.001, 0.06, 0.02  # so that a newcomer is taken for a signal at once
+_SELDOM = 0.3  # a share of idle readings
 _FIRST_READINGS = 12  # of every channel, before a rough figure is improved on
 _IDLE_READINGS = 20  # after which a level counts as the floor
 # A CUSUM test for a quieter level: its assumed share, the most that one reading adds, the alarm.
@@ -30,7 +31,7 @@ class _Channel:
         self.weak_db = weak_db  # over the floor
         self.shares = [0.5, 0.25, 0.25]  # of readings: floor, weak, strong
         self.idle_readings = _IDLE_READINGS if settled else 0.0
-        self.slot = 0
+        self.slot = self.readings = 0
         self.suspicion = self.quieter_db = 0.0
 
 
@@ -97,8 +98,11 @@ class NoiseFloor:
         ):
             self._step_down(channel, own.offset_db + own.quieter_db)
             return 0.5
+        own.readings += 1
         for n, part in enumerate((idle, weak, strong)):
-            own.shares[n] += _SHARE_GAIN * (part / total - own.shares[n])
+            own.shares[n] += max(_SHARE_GAIN, 1 / (own.readings + 1)) * (
+                part / total - own.shares[n]
+            )
         self._follow(own, max(excess_db, -3 * width), idle / total, weak / total, width)
         return densities[0] / (densities[0] + (weak + strong) / busy_share + 1e-300)
 
@@ -108,13 +112,16 @@ class NoiseFloor:
         gain = idle / (self._noise + self._variance + own.variance)
         self._common_db += gain * self._variance * excess_db
         own.offset_db += gain * own.variance * excess_db
+        rise_db = gain * (self._variance + own.variance) * excess_db
         self._variance *= 1 - gain * self._variance
         own.variance *= 1 - gain * own.variance
         own.idle_readings += idle
-        # Where the floor is seldom seen, it shows its fall by the weak signal on top of it.
         own.weak_db += _LEVEL_GAIN * weak * (excess_db - own.weak_db)
         least_db = self._gap_db - width / 10
-        own.offset_db -= max(least_db - own.weak_db, 0)
+        # Where a weak signal hides the floor, the floor must stay under it, and fall with it.
+        hidden = max(1 - own.shares[0] / _SELDOM, 0) * own.shares[1]
+        own.weak_db -= hidden * rise_db
+        own.offset_db -= hidden * max(least_db - own.weak_db, 0)
         own.weak_db = min(max(own.weak_db, least_db), self._gap_db + 3 * width)
 
     def _finds_quieter(self, own: _Channel, excess_db: float, odds: float) -> bool:

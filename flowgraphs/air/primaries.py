@@ -3,12 +3,18 @@
 Powers are relative to the noise, and zero where a channel is idle.
 """
 
-from typing import NamedTuple
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cogradio.engine.primaries import Occupancy, PrimaryUser
 from cogradio.engine.units import power_ratio
+from cogradio.flowgraphs.air.scenario import Scenario
+from cogradio.flowgraphs.modem.numerology import BINS, OCCUPIED
+from cogradio.flowgraphs.survey.activity import channel_activity
+from cogradio.flowgraphs.survey.findings import Activity
 
 
 class Change(NamedTuple):
@@ -44,11 +50,9 @@ class MarkovPrimaries:
 class RecordedPrimaries:
     """The recording repeats at its end."""
 
-    def __init__(
-        self, times_s: np.ndarray, duration_s: float, snr_db: np.ndarray, speed: float
-    ) -> None:
-        self._times_s, self._period_s = times_s / speed, duration_s / speed
-        self._powers = 10 ** (snr_db / 10)
+    def __init__(self, activity: Activity, speed: float) -> None:
+        self._times_s, self._period_s = activity.times_s / speed, activity.duration_s / speed
+        self._powers = 10 ** (activity.snr_db / 10)
 
     def begin_slot(self, start_s: float) -> np.ndarray:
         return self._powers[self._row_at(start_s % self._period_s)]
@@ -63,3 +67,26 @@ class RecordedPrimaries:
 
     def _row_at(self, time_s: float) -> int:
         return int(self._times_s.searchsorted(time_s, side="right")) - 1
+
+
+def build_primaries(
+    scenario: Scenario,
+    channels_hz: tuple[float, ...],
+    sample_rate: float,
+    seeds: np.random.SeedSequence,
+) -> MarkovPrimaries | RecordedPrimaries | None:
+    if scenario.recording is None:
+        return MarkovPrimaries(scenario.primaries, seeds) if scenario.primaries else None
+    width_hz = sample_rate * (OCCUPIED + 1) / BINS
+    modified = scenario.recording.stat().st_mtime_ns if scenario.recording.exists() else 0
+    activity = _analyse(
+        scenario.recording, modified, channels_hz, width_hz, **scenario.recording_hints
+    )
+    return RecordedPrimaries(activity, scenario.recording_speed)
+
+
+@lru_cache(maxsize=4)  # a comparison plays one recording many times
+def _analyse(
+    path: Path, _modified: int, channels_hz: tuple[float, ...], width_hz: float, **hints: Any
+) -> Activity:
+    return channel_activity(path, channels_hz, width_hz, **hints)

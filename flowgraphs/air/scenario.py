@@ -1,7 +1,7 @@
 """The `scenario` section of a config: the world of a simulated radio."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -39,6 +39,12 @@ class Scenario(Struct, frozen=True):
     feedback_loss: Probability = 0.0
     feedback_delay: Slots = 0
     feedback_jitter: Slots = 0  # up to so much more delay, drawn for each frame
+
+    @property
+    def recording_hints(self) -> dict[str, Any]:
+        """What a raw recording's name may not say."""
+        rate, center = self.recording_rate, self.recording_center
+        return {"sample_rate": rate, "center_hz": center, "format": self.recording_format}
 
     def breaks(self, method: str) -> bool:
         return any(name.lower() in (method, method.partition("-")[2]) for name in self.broken)

@@ -7,7 +7,7 @@ import numpy as np
 from cogradio.engine.jit import kernel
 from cogradio.engine.units import power_ratio
 from cogradio.flowgraphs.air.channels import build_channels
-from cogradio.flowgraphs.air.primaries import Change, MarkovPrimaries, RecordedPrimaries
+from cogradio.flowgraphs.air.primaries import Change, build_primaries
 from cogradio.flowgraphs.model.abstraction import detected_snrs, margins, response
 from cogradio.flowgraphs.modem.curves import measured_curves
 from cogradio.flowgraphs.modem.formats import Format, offered_methods
@@ -30,7 +30,7 @@ class World:
         self.channels = build_channels(
             scenario, count, setup.antennas, setup.sample_rate, np.random.default_rng(fading)
         )
-        self._primaries = _primaries_of(setup, primaries)
+        self._primaries = build_primaries(scenario, setup.channels_hz, setup.sample_rate, primaries)
         self._powers, self.busy = [0.0] * count, (False,) * count
         self.floor = 1.0  # the receivers' noise, over the profile's
         self._slots, self.loses_feedback = 0, False
@@ -85,12 +85,6 @@ class World:
         """The channel by bin, each method's log odds were it not broken, and the best rate ×
         PSR."""
         return _judge(taps, beam, noise, self.distortion, self._modes, self._curves, self._rates)
-
-
-def _primaries_of(
-    setup: RadioSetup, seeds: np.random.SeedSequence
-) -> MarkovPrimaries | RecordedPrimaries | None:
-    return MarkovPrimaries(setup.scenario.primaries, seeds) if setup.scenario.primaries else None
 
 
 @kernel

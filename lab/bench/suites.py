@@ -11,6 +11,8 @@ SUITES = {
     "modem": ("receiver", "viterbi", "slot", "realtime"),
     "engine": ("decision", "model"),
     "link": ("loss", "cold-start", "floor"),
+    "spectrum": ("detector", "ranking"),
+    "access": ("learning", "collisions"),
 }
 
 log = logging.getLogger(__name__)

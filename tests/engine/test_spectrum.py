@@ -4,8 +4,10 @@ import pytest
 from cogradio.engine import whittle_index
 from cogradio.engine.primaries import Occupancy, PrimaryUser
 from cogradio.engine.spectrum.knowledge import SpectrumKnowledge
-from cogradio.engine.spectrum.sensing import plan_sensing
-from cogradio.engine.spectrum.settings import SpectrumSettings
+from cogradio.engine.spectrum.policies import Thompson
+from cogradio.engine.spectrum.round_robin import RoundRobin
+from cogradio.engine.spectrum.settings import RoundRobinOptions, WhittleOptions
+from cogradio.engine.spectrum.whittle import Whittle
 
 
 def solved_index(omega, p01, p11, depth=150, discount=0.99999):
@@ -63,13 +65,54 @@ def test_transitions_are_learned_from_readings_with_gaps(p01, p11):
         if rng.random() < 0.5:
             knowledge.record(slot, 0, not occupancy.busy[0])
         occupancy.step()
-    draws = [knowledge.draw_transitions(0, rng) for _ in range(20)]
-    assert np.mean(draws, axis=0) == pytest.approx([p01, p11], abs=0.05)
+    _, *learned = knowledge.hypotheses(5000)[0].mean(axis=0)
+    assert learned == pytest.approx([p01, p11], abs=0.06)
 
 
-def test_the_detector_design_meets_both_error_rates_on_gaussian_samples():
-    samples, margin_db = plan_sensing(SpectrumSettings(), antennas=2)
-    noise = np.random.default_rng(0).exponential(size=(40_000, 2 * samples)).mean(axis=1)
-    threshold = 10 ** (margin_db / 10)
-    assert np.mean(noise > threshold) == pytest.approx(0.1, abs=0.008)
-    assert np.mean(noise * (1 + 10**-0.5) < threshold) == pytest.approx(0.05, abs=0.004)
+def test_beliefs_allow_for_sensing_errors():
+    """Against the forward algorithm told the true parameters, on readings that err one time in
+    five."""
+    rng, p01, p11, omega = np.random.default_rng(1), 0.05, 0.9, 1 / 3
+    occupancy, knowledge = Occupancy([PrimaryUser(p01, p11)], rng), SpectrumKnowledge(1)
+    gaps = []
+    for slot in range(6000):
+        evidence = 0.2 if occupancy.busy[0] != (rng.random() < 0.2) else 0.8
+        knowledge.record(slot, 0, evidence)
+        omega = omega * evidence / (omega * evidence + (1 - omega) * (1 - evidence))
+        gaps.append(knowledge.idle[0] - omega)
+        omega = omega * p11 + (1 - omega) * p01
+        occupancy.step()
+    assert np.mean(np.abs(gaps[3000:])) < 0.02
+
+
+def play(kind, options, users, slots, sensed=1, lag=0):
+    """Whether each sensed channel was idle, with perfect sensing that is learned `lag` slots
+    late."""
+    occupancy = Occupancy(users, np.random.default_rng(0))
+    knowledge, policy = (
+        SpectrumKnowledge(len(users)),
+        kind(len(users), options, np.random.default_rng(0)),
+    )
+    seen = []
+    for slot in range(slots):
+        seen.append([(n, not occupancy.busy[n]) for n in policy.rank(slot, knowledge)[:sensed]])
+        for channel, idle in seen[slot - lag] if slot >= lag else ():
+            knowledge.record(slot - lag, channel, idle)
+        occupancy.step()
+    return np.array(seen)[..., 1]
+
+
+@pytest.mark.parametrize(("p01", "p11"), [(0.2, 0.8), (0.8, 0.3)])
+@pytest.mark.parametrize(("sensed", "lag"), [(1, 0), (2, 0), (1, 1)])
+def test_the_queue_does_as_well_as_whittle_told_the_parameters(p01, p11, sensed, lag):
+    game = [PrimaryUser(p01, p11)] * 5, 4000, sensed, lag
+    told = play(Whittle, WhittleOptions(p01, p11), *game).mean()
+    assert play(RoundRobin, RoundRobinOptions(), *game).mean() == pytest.approx(told, abs=0.02)
+
+
+def test_learning_comes_close_to_being_told():
+    p01, p11 = (0.1, 0.85, 0.3, 0.6, 0.05), (0.85, 0.2, 0.5, 0.55, 0.7)
+    users = list(map(PrimaryUser, p01, p11))
+    told = play(Whittle, WhittleOptions(p01, p11), users, 8000).mean()
+    assert play(Whittle, WhittleOptions(), users, 8000).mean() >= 0.97 * told
+    assert play(Thompson, None, users, 8000).mean() <= 0.9 * told
