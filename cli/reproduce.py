@@ -9,21 +9,26 @@ from cogradio.engine.errors import InputError, nearest
 
 def reproduce(
     name: Annotated[
-        str | None, Argument(help="gittins, window, returns, snr, trials or rota; all if left out.")
+        str | None,
+        Argument(
+            help="Volos: gittins, window, returns, snr, trials, rota. Zhao: index, bound,"
+            " round-robin, factor, optimality, channels, tracking, separation. All if left out."
+        ),
     ] = None,
-    antennas: Annotated[int, Option(min=2, max=4, metavar="N", help="At each end.")] = 2,
-    seeds: Annotated[int, Option(min=1, metavar="N", help="Channels at each SNR.")] = 4,
+    antennas: Annotated[int, Option(min=2, max=4, metavar="N", help="At each end, for Volos.")] = 2,
+    seeds: Annotated[int, Option(min=1, metavar="N", help="Runs for each point.")] = 4,
     plots: Annotated[
         Path | None, Option(metavar="FOLDER", help="Draw the curves here, as PDF and SVG.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rerun Volos's tables and figures, with his numbers beside ours."""
+    """Rerun Volos's and Zhao's experiments, beside published or exact values."""
     from cogradio.lab.plots import plot_curves
-    from cogradio.lab.reproduce.experiments import Experiments
+    from cogradio.lab.reproduce.volos import VolosExperiments
+    from cogradio.lab.reproduce.zhao import ZhaoExperiments
     from cogradio.lab.tables import aligned
 
-    experiments = Experiments(antennas, seeds).by_name
+    experiments = VolosExperiments(antennas, seeds).by_name | ZhaoExperiments(seeds).by_name
     if name is not None and name.lower() not in experiments:
         raise InputError(f"there is no experiment {name!r}{nearest(name, experiments)}")
     if plots is not None:

@@ -1,1 +1,1 @@
-"""`cogradio reproduce`: our figures beside those that Volos published."""
+"""`cogradio reproduce`: our figures beside those of Volos, and the theorems of Zhao."""

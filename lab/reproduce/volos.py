@@ -1,4 +1,4 @@
-"""The experiments, each with Volos's figure beside ours where he prints one."""
+"""Volos's experiments, each with his figure beside ours where he prints one."""
 
 import itertools
 from collections.abc import Callable, Iterable
@@ -18,7 +18,7 @@ _TRIALS = 500
 _PLOTTED = (("gittins-nrp", 0.7), ("gittins", 0.7), ("epsilon-greedy", 0.1))
 
 
-class Experiments:
+class VolosExperiments:
     def __init__(self, antennas: int, seeds: int) -> None:
         self._antennas, self._seeds = antennas, seeds
         self.by_name: dict[str, Callable[[], list[Table]]] = {
