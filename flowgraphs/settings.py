@@ -1,20 +1,22 @@
 """The `radio` section of a config, and all that the radio process needs once it is checked."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
-from cogradio.engine.errors import InputError, nearest
+from cogradio.engine.errors import InputError
 from cogradio.engine.units import Decibels, Hertz
 from cogradio.engine.vocabulary import Capabilities
-from cogradio.flowgraphs.air.scenario import MAX_DELAY_SPREAD, Scenario
-from cogradio.flowgraphs.air.traces import read_trace
+from cogradio.flowgraphs.air.feasibility import check_scenario
+from cogradio.flowgraphs.air.scenario import Scenario
 from cogradio.flowgraphs.hardware.front_end import check_gain, read_deadline, with_front_end
 from cogradio.flowgraphs.hardware.tuning import check_tuning
 from cogradio.flowgraphs.modem.formats import offered_methods
-from cogradio.flowgraphs.modem.numerology import MAX_CARRIER_OFFSET, WAVEFORM_ID
+from cogradio.flowgraphs.modem.numerology import BINS, WAVEFORM_ID
 from cogradio.flowgraphs.recording import RecordingReader, recording_files
+from cogradio.flowgraphs.sensing.band_plan import BandPlan
 from cogradio.hw_profiles.profile import Antennas, Oversampling, Profile
 
 _MEASURED_ERROR_DB = 0.5
@@ -92,10 +94,21 @@ class RadioSetup(Struct, frozen=True):
             channels_hz=self.channels_hz,
             sample_rate=self.sample_rate,
             sensing_antennas=self.antennas[open_loop],
+            sensing_block=BINS,
+            sensing_terms=self.band_plan.terms,
             noise_floor_db=self.profile.noise_floor_db,
+            noise_floor_error_db=self.profile.noise_floor_error_db,
             realtime=self.realtime,
             open_loop=open_loop,
         )
+
+    @property
+    def band_plan(self) -> BandPlan:
+        return BandPlan(self.channels_hz, self.sample_rate, self.oversampling)
+
+    @property
+    def settling_samples(self) -> int:
+        return math.ceil(self.profile.settling_s * self.sample_rate)
 
     @property
     def written_files(self) -> tuple[Path, ...]:
@@ -151,9 +164,11 @@ def prepare(
             " endpoint and publish need loopback"
         )
     if profile.driver != "file":
-        _check_scenario(setup)
+        check_scenario(scenario, channels_hz, sample_rate, setup.antennas)
     elif len(channels_hz) > 1:
         raise InputError("spectrum.channels: a recording holds one channel")
+    elif setup.oversampling > 1:
+        raise InputError("radio.oversampling: a recording is at the modem's own rate")
     return setup
 
 
@@ -196,30 +211,3 @@ def _as_node(setup: RadioSetup, radio: RadioSettings) -> RadioSetup:
     if radio.transmit and radio.address is None:
         raise InputError("radio.address is missing: 1 on one node, which leads, and 2 on the other")
     return setup
-
-
-def _check_scenario(setup: RadioSetup) -> None:
-    scenario, channels = setup.scenario, len(setup.channels_hz)
-    if len(scenario.primaries) not in (0, channels):
-        raise InputError(
-            f"scenario.primaries: needs one for each of {channels} channels, not"
-            f" {len(scenario.primaries)}"
-        )
-    most_ppm = 1e6 * MAX_CARRIER_OFFSET * setup.sample_rate / max(setup.channels_hz)
-    if abs(scenario.offset_ppm) > most_ppm:
-        raise InputError(
-            "scenario.offset_ppm: at this frequency and sample rate the receiver follows"
-            f" ±{most_ppm:.3g} ppm"
-        )
-    if scenario.delay_spread_s * setup.sample_rate > MAX_DELAY_SPREAD:
-        raise InputError(
-            f"scenario.delay_spread_s: at most {MAX_DELAY_SPREAD / setup.sample_rate:g} s at"
-            " this sample rate"
-        )
-    methods = [method.name for method in offered_methods(*setup.antennas)]
-    known = methods + [method.partition("-")[2] for method in methods]
-    for name in scenario.broken:
-        if name.lower() not in known:
-            raise InputError(f"scenario.broken: there is no {name!r}{nearest(name, known)}")
-    if scenario.trace is not None:
-        read_trace(scenario.trace, setup.antennas)
