@@ -13,6 +13,7 @@ _ROWS = (
     ("mid_slot_collision_rate", "mid-slot collisions", "{:.3f}"),
     ("idle_slots_used", "idle slots used", "{:.3f}"),
     ("idle_per_sensed", "idle per sensed", "{:.3f}"),
+    ("linked", "linked to its peer", "{:.1%} of the time"),
     ("slots_per_second", "speed", "{:,.0f} slots/s"),
 )
 
@@ -31,7 +32,14 @@ def print_figures(figures: dict[str, Any], as_json: bool) -> None:
         for key, label, form in _ROWS
         if figures.get(key) is not None
     ]
+    if "read_busy_per_channel" in figures:
+        shares = ("-" if each is None else f"{each:.0%}" for each in figures["read_busy_per_channel"])
+        rows.append(("read busy, by channel", " ".join(shares)))
+    if counters := figures.get("counters"):
+        stages = ("offered", "acked", "given_up", "delivered")
+        if counters["link.offered"] or counters["link.delivered"]:
+            rows.append(("packets", ", ".join(f"{counters[f'link.{n}']} {n}" for n in stages)))
     for rank, (name, count) in enumerate(list(figures["methods"].items())[:3]):
         rows.append(("" if rank else "most used", f"{name} ({count / figures['frames']:.0%})"))
     for label, value in rows:
-        print(f"{label:21}{value}")
+        print(f"{label:23}{value}")

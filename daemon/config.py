@@ -6,6 +6,8 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct, structs
 
+from cogradio.flowgraphs.payloads.settings import PayloadSettings
+from cogradio.flowgraphs.peer.checks import check_sensing, with_traffic
 from cogradio.daemon.plugins import LINK, SPECTRUM, Family
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.settings import LinkSettings, check_against
@@ -14,7 +16,7 @@ from cogradio.flowgraphs.air.scenario import Scenario
 from cogradio.flowgraphs.endpoints import resolve_endpoint
 from cogradio.flowgraphs.protocol import MAX_GRANTS_IN_FLIGHT
 from cogradio.flowgraphs.recording import recording_files
-from cogradio.flowgraphs.settings import RadioSettings, RadioSetup, prepare
+from cogradio.flowgraphs.settings import RadioSettings, RadioSetup, Traffic, prepare
 from cogradio.hw_profiles.profile import load_profile
 from cogradio.hw_profiles.validation import build
 from cogradio.hw_profiles.yaml_reader import parse_yaml, read_yaml
@@ -29,6 +31,8 @@ class Config(Struct, frozen=True):
     link: LinkSettings = LinkSettings()
     spectrum: SpectrumSettings | None = None
     scenario: Scenario = Scenario()
+    traffic: Traffic | None = None
+    payloads: PayloadSettings | None = None
     daemon: DaemonSettings = DaemonSettings()
 
 
@@ -50,7 +54,8 @@ class Plan(NamedTuple):
             for path in filter(None, (source, scenario.recording))
             for file in (path, *recording_files(path))
         )
-        return list(filter(None, (scenario.trace, *recordings, *plugins)))
+        key_file = self.setup.payloads and self.setup.payloads.key_file
+        return list(filter(None, (key_file, scenario.trace, *recordings, *plugins)))
 
 
 def load_config(path: Path, overrides: Sequence[str] = (), seed: int = 0) -> Plan:
@@ -76,12 +81,17 @@ def resolve_config(
     radio, link, spectrum = config.radio, config.link, config.spectrum
     link = _with_policy(link, LINK, folder)
     channels = (spectrum and spectrum.channels) or (radio.frequency,)
+    peer = load_profile(radio.peer_profile, folder) if radio.peer_profile else None
     setup = prepare(radio, load_profile(radio.profile, folder), config.scenario, channels)
+    setup = structs.replace(setup, peer_profile=peer)
+    setup = with_traffic(setup, config.traffic, config.payloads)
+    if spectrum is None and not setup.transmit:  # there is nothing to do but sense
+        spectrum = SpectrumSettings()
     if spectrum is not None:
         from cogradio.engine.spectrum.sensing import DetectorDesign  # SciPy is slow to import
 
         spectrum = structs.replace(_with_policy(spectrum, SPECTRUM, folder), channels=channels)
-        DetectorDesign(spectrum, setup.capabilities)
+        check_sensing(setup, spectrum, DetectorDesign(spectrum, setup.capabilities).samples)
     if radio.endpoint is None:  # a radio that runs apart names its methods when it answers
         check_against(link, setup.capabilities.methods)
 
@@ -92,7 +102,7 @@ def resolve_config(
         endpoint=radio.endpoint and resolve_endpoint(radio.endpoint, folder, "radio.endpoint"),
         publish=radio.publish and resolve_endpoint(radio.publish, folder, "radio.publish"),
     )
-    config = structs.replace(config, radio=radio, link=link, spectrum=spectrum)
+    config = structs.replace(config, radio=radio, link=link, spectrum=spectrum, traffic=setup.traffic)
     return Plan(config, structs.replace(setup, seed=seed))
 
 

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 
 import zmq
 
+from cogradio.flowgraphs.blocks.idling import idle_in_new_process
 from cogradio.daemon.client import RadioClient
 from cogradio.daemon.config import Plan
 from cogradio.engine.errors import InputError, RadioError
@@ -40,7 +41,7 @@ class RadioProcess:
     """A child that ends with its `with` block, or with this process."""
 
     def __init__(self, launch: Launch) -> None:
-        self._scratch = launch.scratch
+        self._scratch, self._setup = launch.scratch, launch.setup
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         self._child = subprocess.Popen(
             [sys.executable, "-m", "cogradio.flowgraphs.blocks.process"],
@@ -64,7 +65,8 @@ class RadioProcess:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._child.wait(5)
         self._child.kill()
-        self._child.wait()
+        if self._child.wait() < 0 and self._setup.profile.is_hardware:
+            idle_in_new_process(self._setup)  # it had no chance to stop the transmitter
         self._output.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 

@@ -47,7 +47,7 @@ class Cycle:
         self._depth = config.daemon.grants_in_flight or (
             _REALTIME_GRANTS if capabilities.realtime else 1
         )
-        self._now_s, self._slot_s = radio.start_s, 0.0
+        self._now_s, self._slot_s = radio.start_s, capabilities.slot_s
         self._granted = self._reported = 0
         self._stopping = False
 
@@ -85,13 +85,17 @@ class Cycle:
         self.link.note_use(report.slot, None if open_loop else report.used)
         for result in self.spectrum.learn(report) if self.spectrum else report.results:
             self.link.learn(result)
-        for notices in (self.link.policy.notices, self.spectrum and self.spectrum.notices):
+        for notices in (
+            list(report.notices),
+            self.link.policy.notices,
+            self.spectrum and self.spectrum.notices,
+        ):
             while notices:
                 self._notify(f"at {report.time_s:.2f} s: {notices.pop(0)}")
 
     def _grant_more(self, slots: float, end_s: float) -> None:
         # Until a slot's length is known, no expiry can be set for a grant that waits behind it.
-        depth = self._depth if self._reported else 1
+        depth = self._depth if self._slot_s else 1
         while not self._stopping and self._granted < min(slots, self._reported + depth):
             starts_s = self._now_s + (self._granted - self._reported) * self._slot_s
             if starts_s >= end_s:
@@ -100,7 +104,7 @@ class Cycle:
             self._granted += 1
 
     def _decide(self, slot: int, starts_s: float) -> Grant:
-        expires_s = starts_s + _GRANT_LIFE_S
+        expires_s = starts_s + _GRANT_LIFE_S + self._radio.capabilities.slot_s
         if self.spectrum is None:
             return Grant(slot, expires_s, (Choice(0, *self.link.decide(slot, starts_s, [0])),))
         channels = self.spectrum.decide(slot)
@@ -110,4 +114,7 @@ class Cycle:
                 channels, self.link.decide(slot, starts_s, channels), strict=True
             )
         )
-        return Grant(slot, expires_s, choices, self.spectrum.design.samples)
+        radio = self._radio.capabilities
+        elsewhere = range(len(radio.channels_hz) if radio.has_peer else 0)
+        thresholds_db = tuple(self.spectrum.threshold_db(slot, channel) for channel in elsewhere)
+        return Grant(slot, expires_s, choices, self.spectrum.design.samples, thresholds_db=thresholds_db)

@@ -26,6 +26,7 @@ _FIGURES = (
         "goodput_bps",
         "slots_per_second",
         "radio_time_s",
+        "linked",
     ),
     *(
         "fraction_of_oracle",

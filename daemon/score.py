@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from typing import Any
 
-from cogradio.engine.vocabulary import OUTCOMES, Capabilities, FrameResult, Report
+from cogradio.engine.vocabulary import OUTCOMES, Capabilities, FrameResult, Peering, Report
 
 
 class Score:
@@ -17,12 +17,20 @@ class Score:
         self._sensed_idle = self._interrupted = 0
         self._sensed_busy: Counter[int] = Counter()
         self._collisions: Counter[int] = Counter()
+        self._readings: Counter[tuple[int, bool]] = Counter()
+        self._linked_slots = 0
+        self._peering: Peering | None = None
         self._started = self._ended = time.perf_counter()
 
     def on_report(self, report: Report) -> None:
         self._ended = time.perf_counter()
         self._slots += 1
         self._radio_time_s += report.duration_s
+        for reading in report.readings:
+            self._readings[reading.channel, reading.idle] += 1
+        if report.peering is not None:
+            self._peering = report.peering
+            self._linked_slots += report.peering.linked
         if report.truth is None:
             return
         self._best_returns += report.truth.best_return or 0.0
@@ -62,6 +70,13 @@ class Score:
             "radio_time_s": self._radio_time_s,
             "slots_per_second": _ratio(self._slots, self._ended - self._started),
         }
+        if self._readings:
+            figures["read_busy_per_channel"] = [
+                _ratio(self._readings[n, False], self._readings[n, False] + self._readings[n, True])
+                for n in range(len(self._capabilities.channels_hz))
+            ]
+        if self._peering:
+            figures |= {"linked": self._linked_slots / self._slots, "counters": self._peering.counters}
         if self._best_returns:
             figures["fraction_of_oracle"] = self._returns / self._best_returns
         if self._known_slots:

@@ -43,6 +43,8 @@ class Capabilities(Struct, frozen=True):
     noise_floor_error_db: float = 0.0  # how far off that may be
     realtime: bool = False
     open_loop: bool = False  # its outcomes are not those of the granted frames
+    slot_s: float = 0.0  # if every slot lasts the same
+    has_peer: bool = False  # it must meet another node, which may keep it from the chosen channel
     software: dict[str, str] = {}  # versions, for the run log
 
 
@@ -68,10 +70,26 @@ class Grant(Struct, frozen=True, tag="grant"):
     choices: Annotated[tuple[Choice, ...], Meta(min_length=1)]
     sensing_samples: Index = 0
     power_db: Annotated[float, Meta(ge=-100, le=0)] = 0.0  # relative to the radio's full power
+    thresholds_db: tuple[float, ...] = ()  # by channel, for a node that its peer takes elsewhere
 
     @property
     def sensed(self) -> list[int]:
         return [choice.channel for choice in self.choices if choice.threshold_db is not None]
+
+    def objection(self, radio: Capabilities) -> str | None:
+        """Why that radio cannot follow it, if it cannot."""
+        channels, methods = len(radio.channels_hz), len(radio.methods)
+        if len(self.choices) > channels:
+            return f"{len(self.choices)} choices, of {channels} channels"
+        for choice in self.choices:
+            if choice.channel >= channels or choice.method >= methods:
+                return f"{choice} is not among {channels} channels and {methods} methods"
+        if len(self.thresholds_db) not in (0, channels):
+            return f"{len(self.thresholds_db)} thresholds, for {channels} channels"
+        is_sensing = self.sensed or self.thresholds_db
+        if is_sensing and not 0 < self.sensing_samples <= MAX_SENSING_SAMPLES:
+            return f"a threshold needs 1 to {MAX_SENSING_SAMPLES} sensing samples"
+        return None
 
     def follow(self, energies_db: Mapping[int, float]) -> tuple[tuple[Reading, ...], Choice | None]:
         """The readings, given the energy in each sensed channel, and the choice to send on."""
@@ -120,21 +138,31 @@ class Truth(Struct, frozen=True):
     interrupted: bool = False  # a primary user began during the frame, on a channel that was idle
 
 
+class Peering(Struct, frozen=True):
+    """How things stand between a node and its peer."""
+
+    linked: bool
+    rx_gain_db: float
+    counters: dict[str, int] = {}  # of frames and packets at each stage, since the radio started
+
+
 class Report(Struct, frozen=True, tag="report"):
     """What came of one grant.
 
     Feedback can be lost or late, so `results` holds the frames that were settled during the slot,
-    which need not be the one that was sent in it.
+    which need not be the ones sent in it. A slot's frames are all settled together.
     """
 
     slot: int
     time_s: float
     duration_s: float
     readings: tuple[Reading, ...] = ()
-    used: Choice | None = None  # None: the slot was silent
+    used: Choice | None = None  # None: the slot carried no data
     results: tuple[FrameResult, ...] = ()
     truth: Truth | None = None
     last: bool = False  # the radio has no more to give, as at the end of a recording
+    peering: Peering | None = None
+    notices: tuple[str, ...] = ()  # for the operator
 
 
 class Radio(Protocol):

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import zmq
 
+from cogradio.flowgraphs.peer.station import PeerStation
 from cogradio.engine.vocabulary import Grant, Report
 from cogradio.flowgraphs import protocol
 from cogradio.flowgraphs.protocol import Hello, Ping, Refusal, Reply, Settled, Welcome
@@ -22,7 +23,8 @@ _MORE_FOLLOWS, _READABLE = int(zmq.SNDMORE | zmq.DONTWAIT), int(zmq.POLLIN)
 
 class Server:
     def __init__(self, setup: RadioSetup, control: zmq.Socket, stream: zmq.Socket) -> None:
-        self.station = Station(setup, self._queue_report)
+        kind = PeerStation if setup.profile.has_peer else Station
+        self.station: Station | PeerStation = kind(setup, self._queue_report)
         self._control, self._publisher = control, Publisher(stream, self.station.capabilities)
         self._reports: deque[Report] = deque()
         self._report_ready = os.eventfd(0, os.EFD_NONBLOCK)
@@ -84,7 +86,7 @@ class Server:
         def welcome() -> None:
             self._settle()  # whatever the last daemon left behind is not the new one's
             self._daemon = sender
-            self.station.clock.resume()
+            self.station.resume()
             self._send(
                 sender, Welcome(protocol.VERSION, self.station.capabilities, self.station.time_s)
             )
@@ -95,7 +97,7 @@ class Server:
     def _accept(self, grant: Grant) -> str | None:
         if self._in_flight >= protocol.MAX_GRANTS_IN_FLIGHT:
             return f"more than {protocol.MAX_GRANTS_IN_FLIGHT} grants are in flight"
-        if objection := self.station.objection_to(grant):
+        if objection := grant.objection(self.station.capabilities):
             return f"grant {grant.slot}: {objection}"
         self._in_flight += 1
         self.station.submit(grant)

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
+from cogradio.flowgraphs.payloads.settings import PayloadSettings
+from cogradio.flowgraphs.peer.grid import Grid
 from cogradio.engine.errors import InputError
 from cogradio.engine.units import Decibels, Hertz
 from cogradio.engine.vocabulary import Capabilities
@@ -20,6 +22,8 @@ from cogradio.flowgraphs.sensing.band_plan import BandPlan
 from cogradio.hw_profiles.profile import Antennas, Oversampling, Profile
 
 _MEASURED_ERROR_DB = 0.5
+
+Traffic = Literal["saturate", "payloads"]  # whether filler frames take the room that payloads leave
 
 
 class RadioSettings(Struct, frozen=True):
@@ -37,6 +41,7 @@ class RadioSettings(Struct, frozen=True):
     output: Path | None = None  # file
     air: Path | None = None  # the socket where two radio processes meet
     address: Literal[1, 2] | None = None  # 1 leads
+    peer_profile: str | None = None  # if the other node is another kind of radio
     device: str | None = None  # a serial number or a network address
     tx_gain: Decibels | None = None
     rx_gain: Literal["auto"] | Decibels = "auto"
@@ -74,6 +79,9 @@ class RadioSetup(Struct, frozen=True):
     allowed_bands: tuple[tuple[float, float], ...] = ()
     max_duty_cycle: float = 1.0
     transmit_until: float | None = None  # POSIX time
+    peer_profile: Profile | None = None
+    traffic: Traffic = "saturate"
+    payloads: PayloadSettings | None = None
 
     @property
     def device_rate(self) -> float:
@@ -85,7 +93,7 @@ class RadioSetup(Struct, frozen=True):
 
     @property
     def capabilities(self) -> Capabilities:
-        open_loop = self.profile.driver == "file"
+        open_loop, has_peer = self.profile.driver == "file", self.profile.has_peer
         return Capabilities(
             waveform=WAVEFORM_ID,
             # A recording may hold frames from any kind of sender.
@@ -93,18 +101,24 @@ class RadioSetup(Struct, frozen=True):
             + (offered_methods(1, 1) if self._hears_more else ()),
             channels_hz=self.channels_hz,
             sample_rate=self.sample_rate,
-            sensing_antennas=self.antennas[open_loop],
+            sensing_antennas=self.antennas[open_loop or has_peer],
             sensing_block=BINS,
             sensing_terms=self.band_plan.terms,
             noise_floor_db=self.profile.noise_floor_db,
             noise_floor_error_db=self.profile.noise_floor_error_db,
-            realtime=self.realtime,
+            realtime=self.realtime or has_peer,
+            slot_s=self.grid.slot / self.sample_rate if has_peer else 0.0,
+            has_peer=has_peer,
             open_loop=open_loop,
         )
 
     @property
     def band_plan(self) -> BandPlan:
         return BandPlan(self.channels_hz, self.sample_rate, self.oversampling)
+
+    @property
+    def grid(self) -> Grid:
+        return Grid.of([self.profile, self.peer_profile or self.profile], self.sample_rate)
 
     @property
     def settling_samples(self) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from cogradio.engine.vocabulary import MAX_SENSING_SAMPLES, FrameResult, Grant, Report
+from cogradio.engine.vocabulary import FrameResult, Grant, Report
 from cogradio.flowgraphs.air.loopback import Loopback
 from cogradio.flowgraphs.air.reporting import FaultyReporting
 from cogradio.flowgraphs.file_device import FileDevice
@@ -55,20 +55,9 @@ class Station:
     def time_s(self) -> float:
         return self.nodes[0].time_s
 
-    def objection_to(self, grant: Grant) -> str | None:
-        """Why this radio cannot follow a grant, if it cannot."""
-        channels, methods = len(self.capabilities.channels_hz), len(self.capabilities.methods)
-        if len(grant.choices) > channels:
-            return f"{len(grant.choices)} choices, of {channels} channels"
-        for choice in grant.choices:
-            if choice.channel >= channels or choice.method >= methods:
-                return f"{choice} is not among {channels} channels and {methods} methods"
-            if (
-                choice.threshold_db is not None
-                and not 0 < grant.sensing_samples <= MAX_SENSING_SAMPLES
-            ):
-                return f"a threshold needs 1 to {MAX_SENSING_SAMPLES} sensing samples"
-        return None
+    def resume(self) -> None:
+        """A new session begins."""
+        self.clock.resume()
 
     def submit(self, grant: Grant) -> None:
         for far in self.nodes[1:]:

@@ -15,6 +15,7 @@ from cogradio.engine.vocabulary import FrameResult, Report
 _CLEAR, _MISSED, _INTERRUPTED = range(3)
 _MEMORY = 200  # frames of each kind
 _LEAST_FRAMES = 10
+_LONGEST_WAIT = 256  # slots; a later result is taken as it comes
 
 
 class Blame:
@@ -32,6 +33,7 @@ class Blame:
 
         `beliefs` is P(idle) of the channels just sensed. A loss may be held for one more reading.
         """
+        self._kinds.pop(report.slot - _LONGEST_WAIT, None)
         channel, kind = self._kinds.get(report.slot - 1, (-1, _CLEAR))
         if kind == _CLEAR and beliefs.get(channel, 1.0) < 0.5:
             self._kinds[report.slot - 1] = channel, _INTERRUPTED
@@ -56,7 +58,6 @@ class Blame:
 
     def _judge(self, result: FrameResult) -> FrameResult:
         _, kind = self._kinds.get(result.slot, (0, _CLEAR))
-        self._kinds.pop(result.slot, None)
         if result.outcome == "fault":
             return result
         is_lost = result.outcome != "ack"

@@ -45,6 +45,7 @@ class SpectrumSettings(Struct, frozen=True):
     sensing_time: Annotated[float, Meta(gt=0, extra={"unit": "s"})] | None = None
     noise_uncertainty_db: Annotated[float, Meta(ge=0, le=10, extra={"unit": "dB"})] = 0.1
     noise_spread_db: Annotated[float, Meta(ge=0, le=100, extra={"unit": "dB"})] = 3.0
+    primary_idle_time: Annotated[float, Meta(gt=0, extra={"unit": "s"})] = 1.0  # its mean
     options: Any = {}
 
     def __post_init__(self) -> None:

@@ -23,8 +23,8 @@ _PAYLOAD_AT = SYNC_SAMPLES + PAYLOAD_START * SYMBOL
 
 
 class Medium:
-    def __init__(self, setup: RadioSetup) -> None:
-        self.world = World(setup)
+    def __init__(self, setup: RadioSetup, world: World | None = None) -> None:
+        self.world = world or World(setup)
         self._setup, self._rng = setup, self.world.rng
         self._noise_power = power_ratio(setup.profile.noise_floor_db)
         self._gain = np.float32(np.sqrt(self._noise_power * OCCUPIED / BINS) / TX_RMS)

@@ -22,28 +22,30 @@ class Change(NamedTuple):
     power: float
 
 
+NO_CHANGE = Change(1.0, 0.0)
+
+
 class MarkovPrimaries:
     def __init__(self, users: tuple[PrimaryUser, ...], seeds: np.random.SeedSequence) -> None:
         self._users, self._occupancy = users, Occupancy(users, np.random.default_rng(seeds))
         self._moments = np.random.default_rng(seeds.spawn(1)[0])
         self._levels = np.array([power_ratio(user.snr_db) for user in users])
         self._stays = np.array([(user.first_slot, user.last_slot or np.inf) for user in users]).T
-        self._slot = 0
-        self._coming = self._powers_ahead()
 
-    def begin_slot(self, _start_s: float) -> np.ndarray:
+    def begin_slot(self, slot: int, _start_s: float) -> np.ndarray:
         """Each channel's power while it is sensed."""
-        powers, self._moment = self._coming, self._moments.random()
+        powers, self._moment = self._powers_in(slot), self._moments.random()
         self._occupancy.step()
-        self._slot += 1
-        self._coming = self._powers_ahead()
+        self._slot = slot
         return powers
 
     def change(self, channel: int, _start_s: float, _end_s: float) -> Change:
-        return Change(1.0 if self._users[channel].slotted else self._moment, self._coming[channel])
+        if self._users[channel].slotted:
+            return NO_CHANGE
+        return Change(self._moment, self._powers_in(self._slot + 1)[channel])
 
-    def _powers_ahead(self) -> np.ndarray:
-        is_present = (self._stays[0] <= self._slot) & (self._slot <= self._stays[1])
+    def _powers_in(self, slot: int) -> np.ndarray:
+        is_present = (self._stays[0] <= slot) & (slot <= self._stays[1])
         return self._levels * (is_present & self._occupancy.busy)
 
 
@@ -54,7 +56,7 @@ class RecordedPrimaries:
         self._times_s, self._period_s = activity.times_s / speed, activity.duration_s / speed
         self._powers = 10 ** (activity.snr_db / 10)
 
-    def begin_slot(self, start_s: float) -> np.ndarray:
+    def begin_slot(self, _slot: int, start_s: float) -> np.ndarray:
         return self._powers[self._row_at(start_s % self._period_s)]
 
     def change(self, channel: int, start_s: float, end_s: float) -> Change:

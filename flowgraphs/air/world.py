@@ -7,7 +7,7 @@ import numpy as np
 from cogradio.engine.jit import kernel
 from cogradio.engine.units import power_ratio
 from cogradio.flowgraphs.air.channels import build_channels
-from cogradio.flowgraphs.air.primaries import Change, build_primaries
+from cogradio.flowgraphs.air.primaries import NO_CHANGE, build_primaries
 from cogradio.flowgraphs.model.abstraction import detected_snrs, margins, response
 from cogradio.flowgraphs.modem.curves import measured_curves
 from cogradio.flowgraphs.modem.formats import Format, offered_methods
@@ -15,14 +15,13 @@ from cogradio.flowgraphs.modem.numerology import STANDARD_FRAME_SAMPLES
 from cogradio.flowgraphs.node.device import TURN_SAMPLES
 from cogradio.flowgraphs.settings import RadioSetup
 
-_NO_CHANGE = Change(1.0, 0.0)
 
 
 class World:
     """Each part has a random stream of its own, so two runs with one seed meet the same world,
     whatever they send."""
 
-    def __init__(self, setup: RadioSetup) -> None:
+    def __init__(self, setup: RadioSetup, turn: int = TURN_SAMPLES, first_slot: int = 0) -> None:
         scenario = self._scenario = setup.scenario
         fading, primaries, losses, own = np.random.SeedSequence(setup.seed).spawn(4)
         self._losses, self.rng = np.random.default_rng(losses), np.random.default_rng(own)
@@ -33,8 +32,8 @@ class World:
         self._primaries = build_primaries(scenario, setup.channels_hz, setup.sample_rate, primaries)
         self._powers, self.busy = [0.0] * count, (False,) * count
         self.floor = 1.0  # the receivers' noise, over the profile's
-        self._slots, self.loses_feedback = 0, False
-        self.begin_slot(0)
+        self._turn, self._slot, self.loses_feedback = turn, first_slot, False
+        self.begin_slot(first_slot * turn)
         self.distortion = (
             0.0 if scenario.distortion_db is None else power_ratio(scenario.distortion_db)
         )
@@ -51,14 +50,14 @@ class World:
     def begin_slot(self, start: int) -> None:
         scenario = self._scenario
         if self._primaries:
-            powers = self._primaries.begin_slot(start / self._sample_rate)
+            powers = self._primaries.begin_slot(self._slot, start / self._sample_rate)
             self._powers, self.busy = powers.tolist(), tuple((powers > 0).tolist())
         if scenario.feedback_loss:
             self.loses_feedback = self._losses.random() < scenario.feedback_loss
         if scenario.noise_drift_db or scenario.noise_offset_db:
-            swing = math.sin(2 * math.pi * self._slots / scenario.noise_drift_slots) / 2
+            swing = math.sin(2 * math.pi * self._slot / scenario.noise_drift_slots) / 2
             self.floor = power_ratio(scenario.noise_offset_db + scenario.noise_drift_db * swing)
-        self._slots += 1
+        self._slot += 1
 
     def noise(self, channel: int) -> float:
         """Over the profile's floor, as the slot begins. A primary user is Gaussian, like noise."""
@@ -66,13 +65,13 @@ class World:
 
     def change(self, channel: int, start: int) -> tuple[int, float]:
         """In a turn from `start`: after how many samples the noise changes, and to what."""
-        end_s = (start + TURN_SAMPLES) / self._sample_rate
+        end_s = (start + self._turn) / self._sample_rate
         share, power = (
             self._primaries.change(channel, start / self._sample_rate, end_s)
             if self._primaries
-            else _NO_CHANGE
+            else NO_CHANGE
         )
-        return int(share * TURN_SAMPLES), self.floor * (1 + float(power))
+        return int(share * self._turn), self.floor * (1 + float(power))
 
     def is_interrupted(self, channel: int, start: int) -> bool:
         """Whether a primary user begins during a frame from `start`, on a channel that was idle."""

@@ -1,0 +1,45 @@
+"""Stopping the transmitter that a killed radio process has left. The daemon loads no driver itself."""
+
+import logging
+import subprocess
+import sys
+import tempfile
+
+from cogradio.engine.errors import InputError, RadioError
+from cogradio.flowgraphs.launch import Launch
+from cogradio.flowgraphs.settings import RadioSetup
+
+_PATIENCE_S = 60  # a B2x0 may have its FPGA to load
+
+log = logging.getLogger(__name__)
+
+
+def idle_in_new_process(setup: RadioSetup) -> bool:
+    """False, with a warning, if the device could not be reached."""
+    with tempfile.TemporaryDirectory(prefix="cogradio-") as scratch:
+        try:
+            done = subprocess.run(
+                [sys.executable, "-m", __name__],
+                input=Launch(setup, "", "", scratch).to_line(),
+                capture_output=True,
+                cwd=scratch,
+                timeout=_PATIENCE_S,
+                start_new_session=True,  # a second Ctrl-C must not end it
+            )
+        except subprocess.TimeoutExpired:
+            reason = f"no answer in {_PATIENCE_S} s"
+        else:
+            if not done.returncode:
+                return True
+            reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    log.warning(f"the radio could not be idled, and may still be sending: {reason}")
+    return False
+
+
+if __name__ == "__main__":
+    from cogradio.flowgraphs.blocks.devices import idle_device
+
+    try:
+        idle_device(Launch.from_line(sys.stdin.buffer.readline()).setup)
+    except (InputError, RadioError) as error:
+        sys.exit(str(error))

@@ -1,0 +1,54 @@
+"""Whether a config's traffic and spectrum settings suit a node with a peer."""
+
+import math
+
+from msgspec import structs
+
+from cogradio.engine.errors import InputError
+from cogradio.engine.spectrum.settings import SpectrumSettings
+from cogradio.flowgraphs.payloads.keys import read_key
+from cogradio.flowgraphs.payloads.settings import PayloadSettings
+from cogradio.flowgraphs.peer.grid import MAX_CHANNELS
+from cogradio.flowgraphs.settings import RadioSetup, Traffic
+
+
+def with_traffic(
+    setup: RadioSetup, traffic: Traffic | None, payloads: PayloadSettings | None
+) -> RadioSetup:
+    """Only a simulated radio with nothing else to send fills the air unasked."""
+    if (payloads or traffic == "payloads") and not (setup.profile.has_peer and setup.transmit):
+        raise InputError("payloads need a node that transmits, on hardware or 'profile: air'")
+    if payloads:
+        read_key(payloads.key_file)
+    default: Traffic = "payloads" if payloads or setup.profile.is_hardware else "saturate"
+    return structs.replace(
+        setup,
+        traffic=traffic or default,
+        payloads=payloads,
+        realtime=setup.realtime or payloads is not None,  # the host's protocols keep to its clock
+    )
+
+
+def check_sensing(setup: RadioSetup, spectrum: SpectrumSettings, samples: int) -> None:
+    if not (setup.profile.has_peer and setup.transmit):
+        return
+    if len(setup.channels_hz) > MAX_CHANNELS:
+        raise InputError(f"spectrum.channels: two nodes can hop among {MAX_CHANNELS} at most")
+    if spectrum.channels_per_slot > 1:
+        raise InputError(
+            "spectrum.channels_per_slot: the peer listens on one channel, so a node senses only that"
+        )
+    if samples > setup.grid.longest_look:
+        raise InputError(
+            f"spectrum: sensing would take {samples} samples, and a turn has room for"
+            f" {setup.grid.longest_look}; raise protect_snr_db, collision_limit or false_alarm"
+        )
+    delay_s, limit = setup.profile.latency_s, spectrum.collision_limit
+    unseen = -math.expm1(-delay_s / spectrum.primary_idle_time)
+    if unseen > limit:
+        raise InputError(
+            f"spectrum.collision_limit: this radio's delay from sensing to air is {1e3 * delay_s:g}"
+            f" ms, in which a primary user returns unseen {unseen:.1%} of the time, so {limit:g}"
+            " would mean nothing; it needs primary users that stay away for"
+            f" {-delay_s / math.log1p(-limit):.3g} s on average (spectrum.primary_idle_time)"
+        )
