@@ -33,6 +33,11 @@ def check_tuning(setup: RadioSetup) -> None:
         _check_sending(setup)
 
 
+def corrected(setup: RadioSetup, frequency_hz: float) -> float:
+    """What to ask of a radio whose crystal is `ppm` fast."""
+    return frequency_hz / (1 + 1e-6 * (setup.ppm or 0))
+
+
 def crystal_warning(setup: RadioSetup) -> str | None:
     """If two such radios, each at the edge of its tolerance, would not hear each other."""
     apart = 2e-6 * setup.profile.crystal_ppm * max(setup.channels_hz)

@@ -1,0 +1,111 @@
+"""The limits on what a node sends, checked for every burst just before the device."""
+
+import time
+from collections import deque
+
+import numpy as np
+
+from cogradio.flowgraphs.hardware.emission import mhz, outside_bands
+from cogradio.flowgraphs.hardware.resampling import TAPS, interpolate, load_kernels
+from cogradio.flowgraphs.node.transceiver import Heard, Transceiver
+from cogradio.flowgraphs.settings import RadioSetup
+
+MAX_PEAK = 0.9  # of full scale, between samples too; the rest is for the device's own filters
+_MAX_OVERSHOOT = 2.3  # the sum of the magnitudes of the interpolator's taps, in its worst phase
+_BLOCK = 512
+_FINENESS = 8
+
+
+class TransmitGuard:
+    """A transceiver that drops a burst whole, and reports a fault, unless every limit holds."""
+
+    def __init__(self, radio: Transceiver, setup: RadioSetup) -> None:
+        load_kernels()
+        self._radio, self._setup = radio, setup
+        profile, rate = setup.profile, setup.sample_rate
+        self._keying = round(profile.keying_s * rate)
+        # The duty cycle holds in every stretch this long: a second, or what one burst needs.
+        self.window = round(
+            max(1, (profile.burst_s + profile.keying_s) / setup.max_duty_cycle) * rate
+        )
+        self._keyed: deque[tuple[int, int]] = deque()  # when the transmitter was on
+        self._refusals: list[tuple[int, str]] = []
+        self._epoch = time.time() - time.monotonic()
+
+    def allows(self, start: int, frequency_hz: float, length: int) -> str | None:
+        """None if such a burst may be sent; otherwise why not."""
+        setup, end = self._setup, start + length
+        low, high = setup.profile.frequencies
+        if not setup.transmit:
+            return "radio.transmit is false"
+        if not low <= frequency_hz <= high:
+            return f"this radio does not tune to {mhz(frequency_hz)}"
+        if reason := outside_bands(setup, frequency_hz):
+            return reason
+        if setup.transmit_until is not None and self._off_at(end) > setup.transmit_until:
+            return "radio.transmit_until has passed"
+        if self._keyed and start < self._keyed[-1][1]:
+            return "the burst before it has not ended"
+        # Of the windows that hold a part of this burst, the one that ends with it is the fullest.
+        since = end - self.window
+        keyed = sum(off - max(on, since) for on, off in self._keyed if off > since)
+        keyed += self._keying + length
+        if setup.max_duty_cycle < 1 and keyed > round(setup.max_duty_cycle * self.window):
+            return "radio.max_duty_cycle is used up"
+        return None
+
+    def send(self, start: int, frequency_hz: float, burst: np.ndarray) -> None:
+        reason = _flaw(burst, self._setup.antennas[0])
+        if reason := reason or self.allows(start, frequency_hz, burst.shape[1]):
+            self._refusals.append((start, f"refused: {reason}"))
+            return
+        while self._keyed and self._keyed[0][1] <= start - self.window:
+            self._keyed.popleft()
+        self._keyed.append((start - self._keying, start + burst.shape[1]))
+        self._radio.send(start, frequency_hz, burst)
+
+    def faults(self) -> list[tuple[int, str]]:
+        refusals, self._refusals = self._refusals, []
+        return refusals + self._radio.faults()
+
+    @property
+    def rx_gain_db(self) -> float:
+        return self._radio.rx_gain_db
+
+    def now(self) -> int:
+        return self._radio.now()
+
+    def tune(self, frequency_hz: float, wide: bool = False) -> int:
+        return self._radio.tune(frequency_hz, wide)
+
+    def set_rx_gain(self, gain_db: float) -> int:
+        return self._radio.set_rx_gain(gain_db)
+
+    def read(self) -> Heard:
+        return self._radio.read()
+
+    def close(self) -> None:
+        self._radio.close()
+
+    def _off_at(self, end: int) -> float:
+        """The POSIX time by which the transmitter is off. Setting the clock back gains nothing."""
+        wall = max(time.time(), self._epoch + time.monotonic())
+        ahead_s = max(end - self.now(), 0) / self._setup.sample_rate
+        return wall + ahead_s + self._setup.profile.turnaround_s
+
+
+def _flaw(burst: np.ndarray, antennas: int) -> str | None:
+    if burst.ndim != 2 or len(burst) != antennas or not burst.size:
+        return f"a burst of shape {burst.shape}, for {antennas} antennas"
+    peaks = np.maximum.reduceat(abs(burst), np.arange(0, burst.shape[1], _BLOCK), axis=1).max(0)
+    if not np.isfinite(peaks).all():
+        return "a sample is not finite"
+    # Only near a large sample can the waveform pass the limit between samples.
+    for block in np.flatnonzero(peaks > MAX_PEAK / _MAX_OVERSHOOT):
+        first, stop = max(block * _BLOCK - TAPS, 0), (block + 1) * _BLOCK + TAPS
+        smooth = interpolate(burst[:, first:stop], _FINENESS)
+        ringing = TAPS * _FINENESS  # where the piece was cut from its neighbours
+        inner = smooth[:, ringing if first else 0 : -ringing if stop < burst.shape[1] else None]
+        if abs(inner).max() > MAX_PEAK:
+            return "the burst would clip"
+    return None
