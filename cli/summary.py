@@ -33,11 +33,13 @@ def print_figures(figures: dict[str, Any], as_json: bool) -> None:
         if figures.get(key) is not None
     ]
     if "read_busy_per_channel" in figures:
-        shares = ("-" if each is None else f"{each:.0%}" for each in figures["read_busy_per_channel"])
+        shares = (
+            "-" if each is None else f"{each:.0%}" for each in figures["read_busy_per_channel"]
+        )
         rows.append(("read busy, by channel", " ".join(shares)))
     if counters := figures.get("counters"):
         stages = ("offered", "acked", "given_up", "delivered")
-        if counters["link.offered"] or counters["link.delivered"]:
+        if "link.offered" in counters:
             rows.append(("packets", ", ".join(f"{counters[f'link.{n}']} {n}" for n in stages)))
     for rank, (name, count) in enumerate(list(figures["methods"].items())[:3]):
         rows.append(("" if rank else "most used", f"{name} ({count / figures['frames']:.0%})"))

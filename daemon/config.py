@@ -6,14 +6,14 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct, structs
 
-from cogradio.flowgraphs.payloads.settings import PayloadSettings
-from cogradio.flowgraphs.peer.checks import check_sensing, with_traffic
 from cogradio.daemon.plugins import LINK, SPECTRUM, Family
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.settings import LinkSettings, check_against
 from cogradio.engine.spectrum.settings import SpectrumSettings
 from cogradio.flowgraphs.air.scenario import Scenario
 from cogradio.flowgraphs.endpoints import resolve_endpoint
+from cogradio.flowgraphs.payloads.settings import PayloadSettings
+from cogradio.flowgraphs.peer.checks import check_sensing, with_traffic
 from cogradio.flowgraphs.protocol import MAX_GRANTS_IN_FLIGHT
 from cogradio.flowgraphs.recording import recording_files
 from cogradio.flowgraphs.settings import RadioSettings, RadioSetup, Traffic, prepare
@@ -102,7 +102,9 @@ def resolve_config(
         endpoint=radio.endpoint and resolve_endpoint(radio.endpoint, folder, "radio.endpoint"),
         publish=radio.publish and resolve_endpoint(radio.publish, folder, "radio.publish"),
     )
-    config = structs.replace(config, radio=radio, link=link, spectrum=spectrum, traffic=setup.traffic)
+    config = structs.replace(
+        config, radio=radio, link=link, spectrum=spectrum, traffic=setup.traffic
+    )
     return Plan(config, structs.replace(setup, seed=seed))
 
 

@@ -14,11 +14,11 @@ from collections.abc import Callable, Iterator
 
 import zmq
 
-from cogradio.flowgraphs.blocks.idling import idle_in_new_process
 from cogradio.daemon.client import RadioClient
 from cogradio.daemon.config import Plan
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.vocabulary import Radio
+from cogradio.flowgraphs.blocks.idling import idle_in_new_process
 from cogradio.flowgraphs.endpoints import private_endpoint
 from cogradio.flowgraphs.launch import Launch
 

@@ -117,4 +117,6 @@ class Cycle:
         radio = self._radio.capabilities
         elsewhere = range(len(radio.channels_hz) if radio.has_peer else 0)
         thresholds_db = tuple(self.spectrum.threshold_db(slot, channel) for channel in elsewhere)
-        return Grant(slot, expires_s, choices, self.spectrum.design.samples, thresholds_db=thresholds_db)
+        return Grant(
+            slot, expires_s, choices, self.spectrum.design.samples, thresholds_db=thresholds_db
+        )

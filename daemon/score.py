@@ -76,7 +76,10 @@ class Score:
                 for n in range(len(self._capabilities.channels_hz))
             ]
         if self._peering:
-            figures |= {"linked": self._linked_slots / self._slots, "counters": self._peering.counters}
+            figures |= {
+                "linked": self._linked_slots / self._slots,
+                "counters": self._peering.counters,
+            }
         if self._best_returns:
             figures["fraction_of_oracle"] = self._returns / self._best_returns
         if self._known_slots:

@@ -1,5 +1,6 @@
 """What the engine and a radio say to each other."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Literal, Protocol
 
@@ -75,6 +76,14 @@ class Grant(Struct, frozen=True, tag="grant"):
     @property
     def sensed(self) -> list[int]:
         return [choice.channel for choice in self.choices if choice.threshold_db is not None]
+
+    def choice_on(self, channel: int) -> Choice:
+        """For a node that finds itself there. Where no threshold is given, it must not send."""
+        for choice in self.choices:
+            if choice.channel == channel:
+                return choice
+        threshold_db = self.thresholds_db[channel] if self.thresholds_db else -math.inf
+        return Choice(channel, self.choices[0].method, threshold_db)
 
     def objection(self, radio: Capabilities) -> str | None:
         """Why that radio cannot follow it, if it cannot."""

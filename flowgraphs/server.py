@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 import zmq
 
-from cogradio.flowgraphs.peer.station import PeerStation
 from cogradio.engine.vocabulary import Grant, Report
 from cogradio.flowgraphs import protocol
+from cogradio.flowgraphs.peer.station import PeerStation
 from cogradio.flowgraphs.protocol import Hello, Ping, Refusal, Reply, Settled, Welcome
 from cogradio.flowgraphs.publisher import Publisher
 from cogradio.flowgraphs.settings import RadioSetup

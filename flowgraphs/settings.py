@@ -6,8 +6,6 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
-from cogradio.flowgraphs.payloads.settings import PayloadSettings
-from cogradio.flowgraphs.peer.grid import Grid
 from cogradio.engine.errors import InputError
 from cogradio.engine.units import Decibels, Hertz
 from cogradio.engine.vocabulary import Capabilities
@@ -17,6 +15,8 @@ from cogradio.flowgraphs.hardware.front_end import check_gain, read_deadline, wi
 from cogradio.flowgraphs.hardware.tuning import check_tuning
 from cogradio.flowgraphs.modem.formats import offered_methods
 from cogradio.flowgraphs.modem.numerology import BINS, WAVEFORM_ID
+from cogradio.flowgraphs.payloads.settings import PayloadSettings
+from cogradio.flowgraphs.peer.grid import Grid
 from cogradio.flowgraphs.recording import RecordingReader, recording_files
 from cogradio.flowgraphs.sensing.band_plan import BandPlan
 from cogradio.hw_profiles.profile import Antennas, Oversampling, Profile

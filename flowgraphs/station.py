@@ -73,5 +73,8 @@ class Station:
             self.nodes[listener].hear(list(samples))
         return True
 
+    def close(self) -> None:
+        """Nothing runs between calls."""
+
     def settle(self) -> tuple[FrameResult, ...]:
         return (*self._reporting.release(), *self.nodes[0].settle())

@@ -55,9 +55,9 @@ class Loopback:
 
     def _look(self, listen: Listen) -> np.ndarray:
         """As on a real radio, the first samples are still of the frequency before."""
-        samples = self._medium.look(listen.look, listen.duration)
+        samples = self._medium.look(NEAR, listen.look, listen.duration)
         if self._settling:
-            samples[:, : self._settling] = self._medium.look(self._tuned, self._settling)
+            samples[:, : self._settling] = self._medium.look(NEAR, self._tuned, self._settling)
         self._tuned = listen.look
         return samples
 

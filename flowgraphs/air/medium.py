@@ -28,8 +28,8 @@ class Medium:
         self._setup, self._rng = setup, self.world.rng
         self._noise_power = power_ratio(setup.profile.noise_floor_db)
         self._gain = np.float32(np.sqrt(self._noise_power * OCCUPIED / BINS) / TX_RMS)
-        self._plan = setup.band_plan
-        self._members = dict(self._plan.looks(range(len(setup.channels_hz))))
+        self.plan = setup.band_plan
+        self._members = dict(self.plan.looks(range(len(setup.channels_hz))))
 
     def taps(self, channel: int, time_s: float) -> np.ndarray:
         """From the near node to the far one."""
@@ -40,17 +40,17 @@ class Medium:
         power = self._noise_power * self.world.noise(channel)
         return noise(self._setup.antennas[node], count, power, self._rng)
 
-    def look(self, look: int, count: int) -> np.ndarray:
-        """`count` samples of the near node's whole sampled band, with every channel in it."""
+    def look(self, node: int, look: int, count: int) -> np.ndarray:
+        """`count` samples of a node's whole sampled band, with every channel in it."""
         members = self._members[look]
         if self._setup.oversampling == 1:
-            return self.background(NEAR, members[0], count)
-        world, size = self.world, len(self._plan.taper)
+            return self.background(node, members[0], count)
+        world, size = self.world, len(self.plan.taper)
         carriers, density = np.fft.fftfreq(count, 1 / size), np.full(count, world.floor)
         for channel in members:
-            is_inside = abs(carriers - self._plan.offset_bins(channel, look)) <= (OCCUPIED + 1) / 2
+            is_inside = abs(carriers - self.plan.offset_bins(channel, look)) <= (OCCUPIED + 1) / 2
             density[is_inside] += world.noise(channel) - world.floor
-        white = noise(self._setup.antennas[NEAR], count, self._noise_power, self._rng)
+        white = noise(self._setup.antennas[node], count, self._noise_power, self._rng)
         return scipy.fft.ifft(white * np.sqrt(density, dtype=np.float32), norm="ortho")
 
     def turn(self, node: int, channel: int, start: int, first: int, count: int) -> np.ndarray:

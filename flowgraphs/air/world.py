@@ -16,12 +16,11 @@ from cogradio.flowgraphs.node.device import TURN_SAMPLES
 from cogradio.flowgraphs.settings import RadioSetup
 
 
-
 class World:
     """Each part has a random stream of its own, so two runs with one seed meet the same world,
     whatever they send."""
 
-    def __init__(self, setup: RadioSetup, turn: int = TURN_SAMPLES, first_slot: int = 0) -> None:
+    def __init__(self, setup: RadioSetup, turn: int = TURN_SAMPLES) -> None:
         scenario = self._scenario = setup.scenario
         fading, primaries, losses, own = np.random.SeedSequence(setup.seed).spawn(4)
         self._losses, self.rng = np.random.default_rng(losses), np.random.default_rng(own)
@@ -32,8 +31,8 @@ class World:
         self._primaries = build_primaries(scenario, setup.channels_hz, setup.sample_rate, primaries)
         self._powers, self.busy = [0.0] * count, (False,) * count
         self.floor = 1.0  # the receivers' noise, over the profile's
-        self._turn, self._slot, self.loses_feedback = turn, first_slot, False
-        self.begin_slot(first_slot * turn)
+        self._turn, self._slot, self.loses_feedback = turn, 0, False
+        self.begin_slot(0)
         self.distortion = (
             0.0 if scenario.distortion_db is None else power_ratio(scenario.distortion_db)
         )

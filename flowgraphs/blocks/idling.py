@@ -1,4 +1,5 @@
-"""Stopping the transmitter that a killed radio process has left. The daemon loads no driver itself."""
+"""Stopping the transmitter that a killed radio process has left. The daemon loads no driver
+itself."""
 
 import logging
 import subprocess

@@ -43,8 +43,10 @@ def run_radio(launch: Launch, on_ready: Callable[[], None] = lambda: None) -> No
         from cogradio.flowgraphs.server import Server
         from cogradio.flowgraphs.warm_up import warm_up
 
-        warm_up(launch.setup)
-        flowgraph = RadioFlowgraph(Server(launch.setup, control, stream))
+        warm_up()
+        server = Server(launch.setup, control, stream)
+        stack.callback(server.station.close)
+        flowgraph = RadioFlowgraph(server)
         gc.freeze()  # a full collection of numba's many objects would stall a slot
         on_ready()
         flowgraph.run_until_interrupted()

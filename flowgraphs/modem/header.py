@@ -1,7 +1,7 @@
 """The two headers, bit for bit. A feedback frame is a header and nothing else.
 
 Fields are packed from the least significant bit of the first octet, in the order written here.
-Four check octets follow: the CRC-32 or, where `keyed` is set, an authentication tag.
+Four octets of CRC-32 follow.
 """
 
 import itertools
@@ -25,7 +25,7 @@ class DataHeader(NamedTuple):
     code: int
     length: int  # payload octets
     frames_left: int = 0  # in this burst; feedback follows the last
-    keyed: int = 0
+    control: int = 0  # it heads a burst between two nodes
 
     @property
     def format(self) -> Format:
@@ -44,7 +44,11 @@ class FeedbackHeader(NamedTuple):
     stbc_snr: int
     vblast_snr: int
     beam: int
-    keyed: int = 0
+    spare: int = 0
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return self[5:10]
 
 
 Header = TypeVar("Header", DataHeader, FeedbackHeader)

@@ -1,5 +1,6 @@
 """Feedback, at both ends: what a receiver says, and what a sender makes of it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from cogradio.engine.vocabulary import FrameResult, Measurements, Outcome
@@ -13,9 +14,7 @@ from cogradio.flowgraphs.modem.header import (
 )
 from cogradio.flowgraphs.modem.receiver import DataFrame
 
-PATIENCE_SLOTS = (
-    3  # a frame whose feedback was lost may still be acknowledged by so many later ones
-)
+PATIENCE_SLOTS = 3  # in which later feedback may yet acknowledge a frame whose own was lost
 # Places among the five measurements, which `Quality` and the header hold in the same order.
 EFFECTIVE_SNR_OF_MODE = {SISO: 2, BEAMFORMING: 2, STBC: 3, VBLAST: 4}
 
@@ -37,8 +36,8 @@ class Acknowledger:
         return FeedbackHeader._make((*addressing, acks, *levels, quality.beam, 0))
 
 
-def measurements(feedback: FeedbackHeader, modes: tuple[int, ...]) -> Measurements:
-    levels = [from_level(level) for level in feedback[5:10]]
+def measurements(fed_back: Iterable[int], modes: tuple[int, ...]) -> Measurements:
+    levels = [from_level(level) for level in fed_back]
     return Measurements(
         snr_db=levels[0],
         eigen_spread_db=levels[1] if VBLAST in modes else None,
@@ -61,11 +60,14 @@ class SentFrame(NamedTuple):
 class Ledger:
     """The frames that await feedback, oldest first."""
 
-    def __init__(self) -> None:
-        self._waiting: list[
-            tuple[SentFrame, int]
-        ] = []  # each with the slot count at which it expires
+    def __init__(self, ack_bits: int = ACK_BITS) -> None:
+        self._ack_bits = ack_bits
+        self._waiting: list[tuple[SentFrame, int]] = []  # with the slot count at which each expires
         self._slots = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._waiting
 
     def enter(self, frame: SentFrame) -> None:
         self._waiting.append((frame, self._slots + PATIENCE_SLOTS))
@@ -73,18 +75,19 @@ class Ledger:
     def acknowledge(self, frame_id: int, acks: int, measured: Measurements) -> list[FrameResult]:
         """Settle the frame that the feedback is about, and the earlier ones in its bitmap.
 
-        The bitmap cannot tell a failed CRC from a frame never heard, so an earlier frame that it
-        does not acknowledge is a timeout.
+        The bitmap cannot tell a failed CRC from a frame never heard, so a frame of an earlier slot
+        that it does not acknowledge is a timeout.
         """
         results, later = [], []
+        heard_slot = next((f.slot for f, _ in self._waiting if f.frame_id == frame_id), None)
         for frame, deadline in self._waiting:
             age = (frame_id - frame.frame_id) % FRAME_IDS
-            if age >= ACK_BITS:
+            if age >= self._ack_bits:
                 later.append((frame, deadline))
-            elif age == 0:
-                results.append(frame.result("ack" if acks & 1 else "nack", measured))
-            else:
-                results.append(frame.result("ack" if acks >> age & 1 else "timeout"))
+                continue
+            failure: Outcome = "nack" if frame.slot == heard_slot else "timeout"
+            outcome: Outcome = "ack" if acks >> age & 1 else failure
+            results.append(frame.result(outcome) if age else frame.result(outcome, measured))
         self._waiting = later
         return results
 

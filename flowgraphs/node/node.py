@@ -23,11 +23,11 @@ from cogradio.flowgraphs.node.device import (
     Turn,
 )
 from cogradio.flowgraphs.node.feedback import Acknowledger, Ledger, SentFrame, measurements
+from cogradio.flowgraphs.peer.grid import MAX_CHANNELS
 from cogradio.flowgraphs.sensing.band_plan import whole_blocks
 from cogradio.flowgraphs.sensing.detector import EnergyDetector
 from cogradio.flowgraphs.settings import RadioSetup
 
-HEADER_CHANNELS = 256
 LEASE_S = 1.0  # how long after a grant's expiry a node may still answer
 
 
@@ -173,7 +173,7 @@ class Node:
                     results += self._ledger.acknowledge(
                         frame.header.frame_id,
                         frame.header.acks,
-                        measurements(frame.header, self._modes),
+                        measurements(frame.header.levels, self._modes),
                     )
         return choice, results + self._ledger.end_slot()
 
@@ -190,7 +190,7 @@ class Node:
             self._address,
             self._peer,
             frame_id,
-            next_channel % HEADER_CHANNELS,
+            next_channel % MAX_CHANNELS,
             *self._formats[choice.method],
             len(payload),
         )

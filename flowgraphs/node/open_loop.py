@@ -44,5 +44,6 @@ class OpenLoopNode(Node):
         )
         modes = offered_modes(1 if header.mode == SISO else 2, self._receive_antennas)
         return heard.result(
-            "ack" if frame.intact else "nack", measurements(self._acknowledger.answer(frame), modes)
+            "ack" if frame.intact else "nack",
+            measurements(self._acknowledger.answer(frame).levels, modes),
         )

@@ -6,10 +6,16 @@ from msgspec import structs
 
 from cogradio.engine.errors import InputError
 from cogradio.engine.spectrum.settings import SpectrumSettings
+from cogradio.flowgraphs.air.scenario import Scenario
 from cogradio.flowgraphs.payloads.keys import read_key
 from cogradio.flowgraphs.payloads.settings import PayloadSettings
 from cogradio.flowgraphs.peer.grid import MAX_CHANNELS
 from cogradio.flowgraphs.settings import RadioSetup, Traffic
+
+_LOOPBACK_ONLY = (
+    *("snr_bias_db", "absurd_snr", "distortion_db", "broken"),
+    *("feedback_loss", "feedback_delay", "feedback_jitter"),
+)
 
 
 def with_traffic(
@@ -18,6 +24,10 @@ def with_traffic(
     """Only a simulated radio with nothing else to send fills the air unasked."""
     if (payloads or traffic == "payloads") and not (setup.profile.has_peer and setup.transmit):
         raise InputError("payloads need a node that transmits, on hardware or 'profile: air'")
+    if setup.profile.driver == "air":
+        for key in _LOOPBACK_ONLY:
+            if getattr(setup.scenario, key) != getattr(Scenario(), key):
+                raise InputError(f"scenario.{key} needs 'profile: loopback' or 'profile: model'")
     if payloads:
         read_key(payloads.key_file)
     default: Traffic = "payloads" if payloads or setup.profile.is_hardware else "saturate"
@@ -29,6 +39,11 @@ def with_traffic(
     )
 
 
+def sensing_delay_s(setup: RadioSetup) -> float:
+    """From the end of a look to the start of the burst."""
+    return setup.profile.latency_s + setup.grid.slack / setup.sample_rate
+
+
 def check_sensing(setup: RadioSetup, spectrum: SpectrumSettings, samples: int) -> None:
     if not (setup.profile.has_peer and setup.transmit):
         return
@@ -36,18 +51,20 @@ def check_sensing(setup: RadioSetup, spectrum: SpectrumSettings, samples: int) -
         raise InputError(f"spectrum.channels: two nodes can hop among {MAX_CHANNELS} at most")
     if spectrum.channels_per_slot > 1:
         raise InputError(
-            "spectrum.channels_per_slot: the peer listens on one channel, so a node senses only that"
+            "spectrum.channels_per_slot: the peer listens on one channel, so a node senses"
+            " only that"
         )
     if samples > setup.grid.longest_look:
         raise InputError(
             f"spectrum: sensing would take {samples} samples, and a turn has room for"
             f" {setup.grid.longest_look}; raise protect_snr_db, collision_limit or false_alarm"
         )
-    delay_s, limit = setup.profile.latency_s, spectrum.collision_limit
+    delay_s, limit = sensing_delay_s(setup), spectrum.collision_limit
     unseen = -math.expm1(-delay_s / spectrum.primary_idle_time)
     if unseen > limit:
         raise InputError(
-            f"spectrum.collision_limit: this radio's delay from sensing to air is {1e3 * delay_s:g}"
+            "spectrum.collision_limit: this radio's delay from sensing to air is"
+            f" {1e3 * delay_s:.3g}"
             f" ms, in which a primary user returns unseen {unseen:.1%} of the time, so {limit:g}"
             " would mean nothing; it needs primary users that stay away for"
             f" {-delay_s / math.log1p(-limit):.3g} s on average (spectrum.primary_idle_time)"

@@ -19,7 +19,7 @@ MAX_BURST_FRAMES = 64  # with the control frame; one bitmap acknowledges them al
 FRAME_GAP = 32
 FRAME_SAMPLES = STANDARD_FRAME_SAMPLES + FRAME_GAP  # room for any frame
 _LEAST_BURST = 3 * FRAME_SAMPLES  # a handshake's control frame is longer than a standard one
-_LOOK_SHARE = 1 / 16  # of a burst; a longer look shortens the burst
+_SLACK_SHARE = 1 / 16  # of a burst, for sensing and for building it
 
 
 class Grid(NamedTuple):
@@ -35,7 +35,7 @@ class Grid(NamedTuple):
         burst = round(max(each.burst_s for each in profiles) * sample_rate)
         burst = min(max(burst, _LEAST_BURST), MAX_BURST_FRAMES * FRAME_SAMPLES)
         return cls(
-            math.ceil(lead_in_s * sample_rate + _LOOK_SHARE * burst),
+            math.ceil(lead_in_s * sample_rate + _SLACK_SHARE * burst),
             math.ceil(lead_out_s * sample_rate) + TAIL_SAMPLES,
             burst,
         )
@@ -45,15 +45,20 @@ class Grid(NamedTuple):
         return 2 * (self.lead_in + self.lead_out) + self.burst + _LEAST_BURST
 
     @property
+    def slack(self) -> int:
+        return int(_SLACK_SHARE * self.burst)
+
+    @property
     def longest_look(self) -> int:
         """That still leaves every turn its control frame."""
-        return int(_LOOK_SHARE * self.burst) + FRAME_SAMPLES
+        return FRAME_SAMPLES
 
     @property
     def late_turn(self) -> int:
         return self.slot - self.lead_out - _LEAST_BURST - self.lead_in
 
     def leaders_end(self, backlog: int) -> int:
-        """Where its burst must end, to leave a follower with so many frames up to half of the air."""
+        """Where its burst must end, to leave a follower with so many frames up to half of the
+        air."""
         wanted = min((1 + backlog) * FRAME_SAMPLES, (self.burst + _LEAST_BURST) // 2)
         return self.late_turn - self.lead_out - max(wanted - _LEAST_BURST, 0)

@@ -1,0 +1,51 @@
+"""Where the socket's thread leaves grants for the node's, and how long the last one is good for."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+
+from cogradio.engine.vocabulary import Grant, Report
+from cogradio.flowgraphs.node.feedback import SentFrame
+from cogradio.flowgraphs.node.node import LEASE_S
+
+_LOCKSTEP_S = 0.2  # how long a simulated air stands still for a daemon
+
+
+class Desk:
+    def __init__(self, report: Callable[[Report], None], waits: bool) -> None:
+        self.report = report
+        self._grants: deque[Grant] = deque()
+        self._arrival, self._waits = threading.Condition(), waits
+        self._last: Grant | None = None
+        self._lease_s = 0.0
+
+    def submit(self, grant: Grant) -> None:
+        with self._arrival:
+            self._grants.append(grant)
+            self._arrival.notify()
+
+    def peek(self) -> Grant | None:
+        with self._arrival:
+            if self._waits and self._last:
+                self._arrival.wait_for(lambda: self._grants, _LOCKSTEP_S)
+            return self._grants[0] if self._grants else None
+
+    def take(self, time_s: float) -> Grant | None:
+        """The grant for a slot that begins now. Expired ones are reported as faults on the way."""
+        while grant := self.peek():
+            self._grants.popleft()
+            if time_s <= grant.expires_s:
+                self._last, self._lease_s = grant, time_s + LEASE_S
+                return grant
+            wanted = grant.choices[0]
+            fault = SentFrame(grant.slot, time_s, 0, wanted.channel, wanted.method, 0).result(
+                "fault"
+            )
+            self.report(Report(grant.slot, time_s, 0.0, results=(fault,)))
+        return None
+
+    def lease(self, time_s: float) -> Grant | None:
+        """The last grant, for as long as control frames may still go out on its terms."""
+        if time_s >= self._lease_s:
+            self._last = None
+        return self._last

@@ -1,0 +1,76 @@
+"""A transceiver and its one node, which runs on a thread of its own for as long as the radio
+lives."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+
+from cogradio.engine.vocabulary import FrameResult, Grant, Report
+from cogradio.flowgraphs.air.shared import SharedAir
+from cogradio.flowgraphs.blocks.devices import open_transceiver
+from cogradio.flowgraphs.hardware.guard import TransmitGuard
+from cogradio.flowgraphs.peer.desk import Desk
+from cogradio.flowgraphs.peer.listener import Closing, Listener
+from cogradio.flowgraphs.peer.node import PeerNode
+from cogradio.flowgraphs.peer.traffic import Traffic
+from cogradio.flowgraphs.peer.watcher import Watcher
+from cogradio.flowgraphs.settings import RadioSetup
+
+
+class PeerStation:
+    def __init__(self, setup: RadioSetup, report: Callable[[Report], None]) -> None:
+        self.capabilities = setup.capabilities
+        self._desk, self._closing = Desk(report, waits=not setup.realtime), threading.Event()
+        self._failure: BaseException | None = None
+        with contextlib.ExitStack() as stack:
+            traffic = stack.enter_context(contextlib.closing(Traffic(setup)))
+            is_hardware = setup.profile.is_hardware
+            radio = (
+                open_transceiver(setup) if is_hardware else TransmitGuard(SharedAir(setup), setup)
+            )
+            stack.callback(radio.close)
+            self._listener = Listener(radio, setup, self._closing)
+            self._node = (
+                PeerNode(setup, radio, self._listener, self._desk, traffic)
+                if setup.transmit
+                else Watcher(setup, radio, self._listener, self._desk)
+            )
+            self._thread = threading.Thread(target=self._run, args=(stack.pop_all(),), daemon=True)
+        self._thread.start()
+
+    @property
+    def time_s(self) -> float:
+        return self._listener.time / self.capabilities.sample_rate
+
+    def resume(self) -> None:
+        """Its clock has never stopped."""
+
+    def submit(self, grant: Grant) -> None:
+        self._desk.submit(grant)
+
+    def step(self) -> bool:
+        """There is nothing for the caller's thread to do, but to learn of a failure."""
+        if self._failure:
+            raise self._failure
+        return False
+
+    def settle(self) -> tuple[FrameResult, ...]:
+        """Feedback comes in the peer's own time, so this waits the few slots that it can take."""
+        if not isinstance(self._node, PeerNode):
+            return ()
+        while self._node.talk.is_waiting and self._thread.is_alive():
+            time.sleep(self.capabilities.slot_s / 10)
+        return self._node.talk.take_results()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join(2)
+
+    def _run(self, resources: contextlib.ExitStack) -> None:
+        try:
+            with resources, contextlib.suppress(Closing):
+                while True:
+                    self._node.run_slot()
+        except Exception as error:
+            self._failure = error
