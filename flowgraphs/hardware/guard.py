@@ -1,5 +1,6 @@
 """The limits on what a node sends, checked for every burst just before the device."""
 
+import math
 import time
 from collections import deque
 
@@ -11,8 +12,9 @@ from cogradio.flowgraphs.node.transceiver import Heard, Transceiver
 from cogradio.flowgraphs.settings import RadioSetup
 
 MAX_PEAK = 0.9  # of full scale, between samples too; the rest is for the device's own filters
+_MAX_EXCESS = 1.5  # a rare header peaks above full scale, and its burst is sent that much weaker
 _MAX_OVERSHOOT = 2.3  # the sum of the magnitudes of the interpolator's taps, in its worst phase
-_BLOCK = 512
+_BLOCK = 16
 _FINENESS = 8
 
 
@@ -55,14 +57,22 @@ class TransmitGuard:
         return None
 
     def send(self, start: int, frequency_hz: float, burst: np.ndarray) -> None:
-        reason = _flaw(burst, self._setup.antennas[0])
-        if reason := reason or self.allows(start, frequency_hz, burst.shape[1]):
+        reason: str | None
+        if burst.ndim != 2 or len(burst) != self._setup.antennas[0] or not burst.size:
+            reason = f"a burst of shape {burst.shape}, for {self._setup.antennas[0]} antennas"
+        elif not math.isfinite(excess := true_peak(burst) / MAX_PEAK):
+            reason = "a sample is not finite"
+        elif excess > _MAX_EXCESS:
+            reason = "the burst would clip"
+        else:
+            reason = self.allows(start, frequency_hz, burst.shape[1])
+        if reason:
             self._refusals.append((start, f"refused: {reason}"))
             return
         while self._keyed and self._keyed[0][1] <= start - self.window:
             self._keyed.popleft()
         self._keyed.append((start - self._keying, start + burst.shape[1]))
-        self._radio.send(start, frequency_hz, burst)
+        self._radio.send(start, frequency_hz, burst / np.float32(excess) if excess > 1 else burst)
 
     def faults(self) -> list[tuple[int, str]]:
         refusals, self._refusals = self._refusals, []
@@ -94,18 +104,18 @@ class TransmitGuard:
         return wall + ahead_s + self._setup.profile.turnaround_s
 
 
-def _flaw(burst: np.ndarray, antennas: int) -> str | None:
-    if burst.ndim != 2 or len(burst) != antennas or not burst.size:
-        return f"a burst of shape {burst.shape}, for {antennas} antennas"
-    peaks = np.maximum.reduceat(abs(burst), np.arange(0, burst.shape[1], _BLOCK), axis=1).max(0)
-    if not np.isfinite(peaks).all():
-        return "a sample is not finite"
-    # Only near a large sample can the waveform pass the limit between samples.
-    for block in np.flatnonzero(peaks > MAX_PEAK / _MAX_OVERSHOOT):
-        first, stop = max(block * _BLOCK - TAPS, 0), (block + 1) * _BLOCK + TAPS
-        smooth = interpolate(burst[:, first:stop], _FINENESS)
-        ringing = TAPS * _FINENESS  # where the piece was cut from its neighbours
-        inner = smooth[:, ringing if first else 0 : -ringing if stop < burst.shape[1] else None]
-        if abs(inner).max() > MAX_PEAK:
-            return "the burst would clip"
-    return None
+def true_peak(burst: np.ndarray) -> float:
+    """The largest magnitude, between samples too, wherever that could pass MAX_PEAK."""
+    magnitudes = abs(burst)
+    peak = float(magnitudes.max())
+    if not MAX_PEAK / _MAX_OVERSHOOT < peak < math.inf:
+        return peak
+    antennas, times = np.divmod(
+        np.flatnonzero(magnitudes > MAX_PEAK / _MAX_OVERSHOOT), burst.shape[1]
+    )
+    antennas, blocks = np.unique([antennas, times // _BLOCK], axis=1)
+    around = blocks[:, None] * _BLOCK + np.arange(-TAPS, _BLOCK + TAPS)
+    inside = (around >= 0) & (around < burst.shape[1])
+    pieces = burst[antennas[:, None], around * inside] * inside
+    ringing = TAPS * _FINENESS  # where a piece was cut from its neighbours
+    return float(abs(interpolate(pieces, _FINENESS)[:, ringing:-ringing]).max())

@@ -30,7 +30,8 @@ class Inbox:
     def put(self, start: int, samples: np.ndarray) -> None:
         with self._arrived:
             self._pieces.append((start, samples))
-            if start - self._pieces[0][0] > self._backlog:
+            spans_backlog = start - self._pieces[0][0] > self._backlog  # or only a gap
+            if spans_backlog and sum(each.shape[1] for _, each in self._pieces) > self._backlog:
                 self.report(self._pieces[0][0] // self._factor, "overflow")
                 self._pieces = deque([(start, samples)])
             self._arrived.notify()

@@ -23,6 +23,7 @@ class Device:
 
     def send(self, start, frequency_hz, burst):
         self.sent.append((start, burst.shape[1]))
+        Device.last = burst
 
     def faults(self):
         return []
@@ -52,7 +53,7 @@ def spoilt(*values, at=511):
         ({}, 915e6, spoilt(np.nan), "finite"),
         ({}, 915e6, spoilt(1j * np.inf), "finite"),
         ({}, 915e6, spoilt(1.5, at=4999), "clip"),
-        ({}, 915e6, spoilt(0.85, 0.85), "clip"),  # only between the two samples
+        ({}, 915e6, spoilt(1.2, 1.2), "clip"),  # only between the two samples
         ({}, 915e6, np.tile(QUIET, (2, 1)), "shape"),
         ({}, 915e6, QUIET[:, :0], "shape"),
     ],
@@ -65,14 +66,17 @@ def test_a_refused_burst_sends_nothing(changes, frequency_hz, burst, words):
     assert words in fault
 
 
-def test_clipping_is_judged_as_by_fourier_interpolation():
+@pytest.mark.parametrize("level", [0.8, 1.05, 1.4])
+def test_a_rare_peak_lowers_its_burst_just_enough(level):
+    def peak(burst):
+        return abs(signal.resample(np.pad(burst[0], 100), 16 * (burst.size + 200))).max()
+
     for seed in range(10):
         burst = frames(1, 1, seed)[1]
-        peak = abs(signal.resample(np.pad(burst[0], 100), 16 * (burst.size + 200))).max()
         guard, sent = guarded()
-        guard.send(0, 915e6, burst * np.float32(1.05 * MAX_PEAK / peak))
-        guard.send(1, 915e6, burst * np.float32(0.95 * MAX_PEAK / peak))
-        assert sent == [(1, burst.size)]
+        guard.send(0, 915e6, burst * np.float32(level * MAX_PEAK / peak(burst)))
+        assert sent
+        assert peak(Device.last) == pytest.approx(min(level, 1) * MAX_PEAK, rel=0.04)
 
 
 @pytest.mark.parametrize("antennas", [1, 2])

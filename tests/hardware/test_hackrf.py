@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hardware.remote import frames, gaps, opened, payloads_in, setup_for, until
 
-from cogradio.flowgraphs.blocks.hackrf import split_gain
 from cogradio.hw_profiles.profile import SHIPPED
 
 RATE = 500_000
@@ -83,9 +82,10 @@ def test_late_bursts_are_dropped_and_closing_ends_one_at_once(hackrf):
 def test_an_overflow_and_an_unplugging_are_faults_and_time_goes_on(hackrf):
     node, a = hackrf(ppm=10)
     assert node.values("frequency")[-1] == pytest.approx((915e6 + RATE) / 1.00001, abs=1)
+    until(lambda: a.listen(0.1))
     node.inject("overflow")
     assert {what for _, what in until(lambda: a.listen(0.1) and a.faults())} == {"overflow"}
-    zero, before = a.zero(), a.listen(0.2)
+    before, zero = until(lambda: a.listen(0.2)), a.zero()
 
     node.inject("vanish")
     until(lambda: not a.listen(0.1) and any("stall" in what for _, what in a.faults()))
@@ -102,7 +102,7 @@ def test_an_overflow_and_an_unplugging_are_faults_and_time_goes_on(hackrf):
 def test_wide_samples_are_centred_and_have_no_spike(hackrf):
     node, a = hackrf(transmit=False)
     settled = a.tune(100e6, True)
-    first, second, *_ = a.listen(0.2)
+    first, second, *_ = until(lambda: a.listen(0.3))
     assert node.values("frequency")[-1] == 100e6
     assert first.start >= settled
     assert first.samples.shape[1] == 4 * (second.start - first.start)
@@ -110,6 +110,9 @@ def test_wide_samples_are_centred_and_have_no_spike(hackrf):
 
 
 def test_every_gain_splits_into_stages_that_the_device_has():
+    pytest.importorskip("gnuradio.soapy")
+    from cogradio.flowgraphs.blocks.hackrf import split_gain
+
     for gain in range(0, 103, 2):
         lna, vga = split_gain(gain)
         assert (lna + vga, lna in range(0, 41, 8), vga in range(0, 63, 2)) == (gain, True, True)

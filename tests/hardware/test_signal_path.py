@@ -55,6 +55,9 @@ def test_how_a_stream_is_cut_changes_nothing_and_gaps_keep_their_length():
 
 def test_a_reader_that_falls_behind_loses_samples_and_is_told():
     inbox = Inbox(setup_for("usrp-b200"))
+    for start in (-9_000_000, -100):
+        inbox.put(start, np.zeros((1, 100), np.complex64))
+    assert not drain(inbox) and not inbox.faults()  # a gap is no backlog
     for start in range(0, 1_200_000, 100_000):
         inbox.put(start, np.zeros((1, 100_000), np.complex64))
     assert inbox.faults() == [(0, "overflow")]

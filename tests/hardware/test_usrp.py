@@ -134,9 +134,9 @@ def test_a_device_that_fails_is_opened_again_as_it_was(standins, fault):
 
 def test_a_listener_has_no_transmitter_and_idling_turns_one_down(standins):
     node, a = usrp(standins, transmit=False, allowed_bands=[], oversampling=2)
-    assert a.listen(0.2)
+    until(lambda: a.listen(0.1))
     settled = a.tune(100e6, True)
-    first, second, *_ = a.listen(0.1)
+    first, second, *_ = until(lambda: a.listen(0.3))
     assert first.start >= settled
     assert second.start - first.start == first.samples.shape[1] / 2
     assert not node.calls("tx_stream", "tx_lo", "tx_gain")
