@@ -9,7 +9,7 @@ frequencies: [1 MHz, 6 GHz]
 noise_floor_db: -95  # a rough guess: measure it, and set radio.noise_floor_db
 noise_floor_error_db: 25
 buffer_s: 200 ms
-latency_s: 150 ms  # resampling, stopping the receiver, and four buffers that leave before the burst
+latency_s: 180 ms  # resampling, stopping the receiver, and four buffers that leave before the burst
 turnaround_s: 50 ms
 settling_s: 3 ms
 burst_s: 300 ms

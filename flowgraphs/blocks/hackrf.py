@@ -209,9 +209,9 @@ class HackRf:
                 return
             lead, count = max(burst.start - keyed - _PREFILL, 0), burst.samples.shape[1]
             transfers = -(-(lead + count) // TRANSFER)
-            padded = np.zeros((1, transfers * TRANSFER), np.int16)
-            padded[:, lead : lead + count] = burst.samples
-            self._bursts.queue(padded)
+            self._bursts.queue(np.zeros((1, lead), np.int16))
+            self._bursts.queue(burst.samples)
+            self._bursts.queue(np.zeros((1, transfers * TRANSFER - lead - count), np.int16))
             self._sink.set_gain(0, "AMP", _AMP_ON if self._setup.amplifier else 0)
             if not all(self._is_fed(keyed, n * TRANSFER) for n in range(1, transfers + 1)):
                 self._report(burst, "underflow")

@@ -60,8 +60,9 @@ class BurstSource(gr.basic_block):
         self.set_msg_handler(EVENTS, self.on_event)
 
     def queue(self, burst: np.ndarray, **tags: Any) -> None:
-        self._bursts.append((burst, tags))
-        self._post(_WAKE, pmt.PMT_T)
+        if burst.size:  # giving the scheduler nothing would put it to sleep
+            self._bursts.append((burst, tags))
+            self._post(_WAKE, pmt.PMT_T)
 
     def stop(self) -> bool:
         self._bursts.clear()
