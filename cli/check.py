@@ -1,3 +1,5 @@
+import logging
+
 from cogradio.cli.options import AsJson, ConfigPath, Overrides, print_json
 
 
@@ -6,8 +8,12 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
     import msgspec
 
     from cogradio.daemon.config import load_config
+    from cogradio.flowgraphs.hardware.tuning import crystal_warning
+    from cogradio.flowgraphs.peer.checks import sensing_delay_s
 
-    resolved = load_config(config, overrides or ()).config
+    resolved, setup = load_config(config, overrides or ())
+    if warning := crystal_warning(setup):
+        logging.getLogger(__name__).warning(warning)
     if as_json:
         print_json(msgspec.to_builtins(resolved, enc_hook=str))
         return
@@ -18,3 +24,8 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
         else f"on {radio.frequency / 1e6:g} MHz"
     )
     print(f"{config} is valid: {radio.profile} {radio.antennas}, {resolved.link.policy}, {where}")
+    if setup.profile.has_peer and setup.transmit:
+        print(
+            f"A slot lasts {1e3 * setup.capabilities.slot_s:.3g} ms, and the delay from sensing to"
+            f" air is {1e3 * sensing_delay_s(setup):.3g} ms."
+        )

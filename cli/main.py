@@ -8,9 +8,10 @@ import traceback
 
 import typer
 
-from cogradio.cli import bench, check, compare, curves, demo, methods, radio, reproduce, run
+from cogradio.cli import bench, check, compare, curves, demo, doctor, methods, radio, reproduce, run
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.policies import PolicyError
+from cogradio.flowgraphs.hardware.access import forbid_radios
 
 app = typer.Typer(
     help="A real-time cognitive engine for software-defined radios.",
@@ -24,6 +25,7 @@ for command in (
     run.run,
     radio.radio,
     check.check,
+    doctor.doctor,
     methods.methods,
     compare.compare,
     reproduce.reproduce,
@@ -31,6 +33,12 @@ for command in (
     curves.curves,
 ):
     app.command()(command)
+
+
+@app.callback()
+def _before_command(context: typer.Context) -> None:
+    if context.invoked_subcommand in ("demo", "bench", "reproduce"):
+        forbid_radios()
 
 
 def main() -> None:

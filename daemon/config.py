@@ -54,7 +54,7 @@ class Plan(NamedTuple):
             for path in filter(None, (source, scenario.recording))
             for file in (path, *recording_files(path))
         )
-        key_file = self.setup.payloads and self.setup.payloads.key_file
+        key_file = self.setup.payloads.key_file if self.setup.payloads else None
         return list(filter(None, (key_file, scenario.trace, *recordings, *plugins)))
 
 

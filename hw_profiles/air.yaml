@@ -1,7 +1,7 @@
 # One node on a simulated air, which it shares with another radio process at `radio.air`.
 driver: air
 antennas: 2x2
-sample_rate: 1 MHz
+sample_rate: 2 MHz
 sample_rates: [100 kHz, 100 MHz]
 frequencies: [1 MHz, 100 GHz]
 noise_floor_db: -60
@@ -10,5 +10,5 @@ buffer_s: 20 ms
 latency_s: 4 ms
 turnaround_s: 0.5 ms
 settling_s: 0.2 ms
-burst_s: 24 ms
+burst_s: 30 ms
 rx_gains: {low: 0, high: 60}

@@ -3,6 +3,10 @@ import subprocess
 import pytest
 from support import COGRADIO
 
+from cogradio.flowgraphs.hardware.access import forbid_radios
+
+forbid_radios()
+
 
 @pytest.fixture
 def config(tmp_path):

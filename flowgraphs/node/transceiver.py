@@ -14,7 +14,9 @@ class Heard(NamedTuple):
 
 
 class Transceiver(Protocol):
-    rx_gain_db: float  # as the device has it
+    @property
+    def rx_gain_db(self) -> float:
+        """As the device has it."""
 
     def now(self) -> int:
         """The device's time, which is ahead of what has been read."""

@@ -7,6 +7,7 @@ from msgspec import structs
 from cogradio.engine.errors import InputError
 from cogradio.engine.spectrum.settings import SpectrumSettings
 from cogradio.flowgraphs.air.scenario import Scenario
+from cogradio.flowgraphs.air.wire import air_endpoint
 from cogradio.flowgraphs.payloads.keys import read_key
 from cogradio.flowgraphs.payloads.settings import PayloadSettings
 from cogradio.flowgraphs.peer.grid import MAX_CHANNELS
@@ -28,6 +29,8 @@ def with_traffic(
         for key in _LOOPBACK_ONLY:
             if getattr(setup.scenario, key) != getattr(Scenario(), key):
                 raise InputError(f"scenario.{key} needs 'profile: loopback' or 'profile: model'")
+    if setup.air:
+        air_endpoint(setup.air, 1)
     if payloads:
         read_key(payloads.key_file)
     default: Traffic = "payloads" if payloads or setup.profile.is_hardware else "saturate"
@@ -40,7 +43,7 @@ def with_traffic(
 
 
 def sensing_delay_s(setup: RadioSetup) -> float:
-    """From the end of a look to the start of the burst."""
+    """From the end of a look to the start of the burst, with the time that building it may take."""
     return setup.profile.latency_s + setup.grid.slack / setup.sample_rate
 
 

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from cogradio.engine.vocabulary import Choice, FrameResult
 from cogradio.flowgraphs.modem import header as headers
-from cogradio.flowgraphs.modem.beam import BEAMS, DEFAULT_BEAM
+from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM
 from cogradio.flowgraphs.modem.formats import MCS, Format, offered_modes
 from cogradio.flowgraphs.modem.header import FRAME_IDS, DataHeader, to_level
 from cogradio.flowgraphs.modem.receiver import DataFrame
@@ -102,7 +102,7 @@ class Conversation:
         control = Control.unpack(body or self.session.unproven or b"")
         if control and body:
             self._note(frame, arrived=False)
-            self._beams[self._channel] = control.beam % BEAMS
+            self._beams[self._channel] = control.beam
             measured = measurements(control.levels, self._modes)
             # The peer speaks only after our burst, so what it leaves out it has not heard.
             self._settle(self._ledger.acknowledge(control.frame_id, control.acks, measured))

@@ -3,8 +3,10 @@
 import math
 import random
 import zlib
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable
+from itertools import accumulate
 
 import numpy as np
 from msgspec import structs
@@ -98,33 +100,48 @@ class PeerNode:
         is_asked = talk.owes_feedback or talk.session.wants_to_speak
         if not (backlog or is_asked or meeting.must_speak):
             return None
-        next_channel = self._next_channel(terms)
-        frequency_hz, turn = self._channels_hz[choice.channel], self._start + self._turn
+        next_channel, frequency_hz = self._next_channel(terms), self._channels_hz[choice.channel]
+        earliest = self._start + self._turn + grid.lead_in - grid.slack
         last = self._start + (
             grid.leaders_end(self._peers_backlog) if self._leads else grid.slot - grid.lead_out
         )
-        # The burst's start is fixed now and told in its control frame, so building it has a time
-        # limit.
-        start = max(self._radio.now() + self._latency + grid.slack, turn + grid.lead_in)
-        room = min(last - start, grid.burst) - talk.control_samples
-        if room < 0 or start - sensed > 2 * grid.lead_in:
-            self._faults["late turn"] += 1
-            return None
+        start = max(self._radio.now() + self._latency, earliest) + grid.slack  # once it is built
         if reason := self._radio.allows(start, frequency_hz, talk.control_samples):
             self._notices.add(f"not sending: {reason}")
             return None
-        room = min(room, self._radio.longest_burst(start) - talk.control_samples - _CONTROL_RESERVE)
-        frames = talk.data(terms.slot, start_s, choice, room) if backlog and may_send_data else []
-        end = start + talk.control_samples + sum(frame.shape[1] for frame in frames)
-        place = ((when - self._start) * SLOT_PARTS // grid.slot for when in (start, end))
-        timing = (self._plan, meeting.phase, next(place), next(place), backlog, self._has_heard)
+        frames = []
+        if backlog and may_send_data:
+            room = self._room(start, frequency_hz, min(last - start, grid.burst))
+            frames = talk.data(terms.slot, start_s, choice, room - talk.control_samples)
+        used = choice if frames else None
+
+        start = max(self._radio.now() + self._latency, earliest)
+        ends = list(accumulate((f.shape[1] for f in frames), initial=start + talk.control_samples))
+        is_stale = choice.threshold_db is not None and start - sensed > 2 * grid.lead_in
+        if is_stale or ends[-1] > last:
+            self._faults["late turn"] += 1
+            talk.host_faltered = True
+            if is_stale or ends[0] > last:
+                return used
+            del ends[bisect(ends, last) :], frames[len(ends) - 1 :]
+        begins, end = ((when - self._start) * SLOT_PARTS // grid.slot for when in (start, ends[-1]))
+        timing = (self._plan, meeting.phase, begins, end, backlog, self._has_heard)
         burst = np.hstack(
             (talk.control(timing, len(frames), choice.channel, next_channel), *frames)
         )
-        self._radio.send(start, frequency_hz, burst * np.float32(power_ratio(terms.power_db / 2)))
+        burst *= power_ratio(terms.power_db / 2)
+        self._radio.send(start, frequency_hz, burst)
         self._announced = next_channel
         meeting.spoke()
-        return choice if frames else None
+        return used
+
+    def _room(self, start: int, frequency_hz: float, most: int) -> int:
+        """The longest burst that the limits on sending allow."""
+
+        def is_refused(length: int) -> bool:
+            return self._radio.allows(start, frequency_hz, length + _CONTROL_RESERVE) is not None
+
+        return bisect(range(most), False, key=is_refused) if is_refused(most) else most
 
     def _next_channel(self, terms: Grant) -> int:
         coming = self._desk.peek() if self._leads and self._meeting.channels > 1 else None

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import structs
 
 from cogradio.flowgraphs.payloads.keys import read_key
-from cogradio.flowgraphs.payloads.packet_link import PacketLink
+from cogradio.flowgraphs.payloads.link import PacketLink
 from cogradio.flowgraphs.payloads.ports import open_port
 from cogradio.flowgraphs.payloads.session import NO_KEY
 from cogradio.flowgraphs.settings import RadioSetup

@@ -14,7 +14,7 @@ _FLAT_SHARE = 0.8  # of the sampled band; filters roll off beyond it
 
 
 def whole_blocks(samples: int) -> int:
-    return -(-samples // BINS) * BINS
+    return max(-(-samples // BINS), 1) * BINS
 
 
 class BandPlan:

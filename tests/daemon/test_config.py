@@ -16,7 +16,8 @@ def test_examples_are_valid_and_allow_no_band(path):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped_profiles_are_valid(name):
     profile = load_profile(name, ROOT)
-    assert profile.sample_rates[0] <= profile.sample_rate <= profile.sample_rates[1]
+    device_rate = profile.sample_rate * profile.oversampling
+    assert profile.sample_rates[0] <= device_rate <= profile.sample_rates[1]
 
 
 @pytest.mark.parametrize(
