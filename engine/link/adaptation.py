@@ -1,25 +1,24 @@
-"""A link's knowledge and policy, joined to the frames that are in flight."""
+"""A link's knowledge, rules and policy, joined to the frames that are in flight."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from msgspec import structs
 
+from cogradio.engine.link.bursts import UNMEASURED, Decision, Flight, shifted
+from cogradio.engine.link.explanation import Explanation, leading
 from cogradio.engine.link.knowledge import LinkKnowledge
-from cogradio.engine.link.policy import LinkPolicy, Situation
-from cogradio.engine.link.settings import LinkSettings, check_against
+from cogradio.engine.link.policy import Arrays, LinkPolicy, Situation, renumbered
+from cogradio.engine.link.roster import Roster
+from cogradio.engine.link.rules import Permit
+from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.policies import PolicyError, blamed
 from cogradio.engine.vocabulary import Choice, FrameResult, Measurements, Method
 
 _WHOLE_NUMBERS = (int, np.integer)
-_UNMEASURED = (-1, Measurements())
-
-
-class _Decision(NamedTuple):
-    channel: int
-    method: int
-    context: Measurements
+_NOTHING_YET = (-1, UNMEASURED)
+_GONE = -1  # the number of a channel that left the list with frames in flight
+_LARGEST = 1e12  # beyond any number that is learned
 
 
 class LinkAdaptation:
@@ -29,50 +28,174 @@ class LinkAdaptation:
         settings: LinkSettings,
         methods: Sequence[Method],
         rng: np.random.Generator,
+        channels_hz: Sequence[float] = (),
     ) -> None:
-        pinned = check_against(settings, methods)
+        self._methods, self._roster = methods, Roster(methods, rng)
+        self.notices = self._roster.notices  # for the operator; the daemon logs and clears them
+        self.settings, self._rules = settings, settings.rulebook(methods)
+        self.policy = self._roster.prepare(kind, settings)()
         self.knowledge = LinkKnowledge(methods, settings)
-        self._name, self._method_count = settings.policy, len(methods)
-        options = settings.options if pinned is None else pinned
-        self.policy = blamed(self._name, kind, methods, settings.theta_min, options, rng)
-        if not hasattr(self.policy, "notices"):
-            raise PolicyError(f"policy {self._name} must call super().__init__(*arguments)")
+        self.power_db = 0.0  # for the grant that was decided last
+        self._channels_hz: dict[int, float] = dict(enumerate(channels_hz))
         self._latest: dict[int, tuple[int, Measurements]] = {}  # by channel, with their slot
-        self._open: dict[int, list[_Decision]] = {}  # by slot
+        self._flight = Flight()
+        self._gathered: dict[Decision, list[FrameResult]] = {}  # not yet digested
+        self._has_bursts = False
+        self._last: tuple[LinkPolicy, str, Situation, Permit, int, int] | None = None
 
     def decide(self, slot: int, time_s: float, channels: Sequence[int]) -> list[int]:
-        """A method for each channel that the slot might use."""
-        unsettled = [decisions[0].method for decisions in self._open.values()]
-        decisions = self._open[slot] = []
-        for channel in channels:
-            _, context = self._latest.get(channel, _UNMEASURED)
-            situation = Situation(slot, time_s, channel, context, unsettled, self.knowledge)
-            method = blamed(self._name, self.policy.choose, situation)
-            if not (isinstance(method, _WHOLE_NUMBERS) and 0 <= method < self._method_count):
-                raise PolicyError(
-                    f"policy {self._name} chose {method!r}, not a method's number from 0 to"
-                    f" {self._method_count - 1}"
-                )
-            decisions.append(_Decision(channel, int(method), context))
+        """A method for each channel that the slot might use; `power_db` serves for them all."""
+        if self._gathered:
+            self._digest()
+        if self._last and slot < self._last[2].slot:  # a radio that counts from 0 again
+            self.renumber(())
+            self._flight = Flight()
+        unsettled, decisions = list(self._flight.unsettled.values()), list[Decision]()
+        permits = [self._rules.constant or self._permit(channel) for channel in channels]
+        power_db = min([permit.most_power_db for permit in permits])
+        for channel, permit in zip(channels, permits, strict=True):
+            _, context = self._latest.get(channel, _NOTHING_YET)
+            situation = Situation(
+                slot, time_s, channel, context, unsettled, self.knowledge, permit.allowed, power_db
+            )
+            method = wanted = self._choose(situation)
+            if not permit.allowed[wanted]:
+                method = self._rules.stand_in(wanted, permit.allowed)
+            if not decisions:
+                self._last = self.policy, self.settings.policy, situation, permit, wanted, method
+            decisions.append(Decision(channel, method, power_db, context))
+        self.power_db = power_db
+        self._flight.enter(slot, decisions)
         return [decision.method for decision in decisions]
 
     def note_use(self, slot: int, used: Choice | None) -> None:
         """Forget the decisions that the radio did not act on."""
-        if used is None:
-            del self._open[slot]
-        elif len(self._open[slot]) > 1:
-            self._open[slot] = [each for each in self._open[slot] if each.channel == used.channel]
+        decisions = self._flight.decisions.get(slot)
+        if used is None or decisions is None:
+            self._flight.drop(slot)
+        elif len(decisions) > 1 or decisions[0].asked != used.channel:
+            _, context = self._latest.get(used.channel, _NOTHING_YET)
+            unasked = Decision(used.channel, used.method, decisions[0].power_db, context)
+            decisions[:] = [each for each in decisions if each.asked == used.channel] or [unasked]
+            if slot in self._flight.unsettled:
+                self._flight.unsettled[slot] = used.method
 
     def learn(self, result: FrameResult) -> None:
-        decisions = self._open.pop(result.slot, None)
+        """A slot may have any number of results, and they may come at any time."""
+        self._flight.unsettled.pop(result.slot, None)
+        decisions = self._flight.decisions.get(result.slot)
         if decisions is None or result.outcome == "fault":
             return
+        decision = decisions[0]
+        if result.channel != decision.channel:
+            result = structs.replace(result, channel=decision.channel)
         # Credit the context that the choice was made in: how stale it was is part of the risk.
-        self.knowledge.record(result.method, decisions[0].context, result.outcome == "ack")
-        blamed(self._name, self.policy.learn, result)
-        informative = result.outcome == "timeout" or result.measurements != _UNMEASURED[1]
-        if informative and result.slot > self._latest.get(result.channel, _UNMEASURED)[0]:
-            self._latest[result.channel] = result.slot, result.measurements
+        context = shifted(decision.context, decision.power_db)
+        self.knowledge.record(result.method, context, result.outcome == "ack")
+        blamed(self.settings.policy, self.policy.learn, result)
+        self._has_bursts |= decision.frames > 0
+        decision.frames += 1
+        self._gathered.setdefault(decision, []).append(result)
+        if not self._has_bursts and result.measurements != UNMEASURED:
+            self._digest()
+
+    def retune(self, kind: type[LinkPolicy], settings: LinkSettings) -> Callable[[], None]:
+        """Check and prepare new settings. This changes nothing, and may run in another thread.
+
+        The call that it returns applies them, between two slots; it is quick and cannot fail.
+        """
+        rules, enrol = settings.rulebook(self._methods), self._roster.prepare(kind, settings)
+        knowledge = LinkKnowledge(self._methods, settings)
+        if kind is not type(self.policy) or settings.options != self.settings.options:
+            rehearse(kind, settings, self._methods)
+
+        def apply() -> None:
+            knowledge.adopt(self.knowledge.counts)
+            self.settings, self._rules, self.knowledge = settings, rules, knowledge
+            self.policy = enrol()
+
+        return apply
+
+    def renumber(self, old_channel_of_each_new: Sequence[int | None]) -> None:
+        """Follow a change in the list of channels; None marks a new one. Grants that were decided
+        before are still reported with the numbers that they had."""
+        moves = {old: new for new, old in enumerate(old_channel_of_each_new) if old is not None}
+        self._latest = renumbered(self._latest, moves)
+        for decisions in self._flight.decisions.values():
+            for decision in decisions:
+                decision.channel = moves.get(decision.channel, _GONE)
+        for name, policy in self._roster.policies.items():
+            blamed(name, policy.renumber, moves)
+
+    def explain(self) -> Explanation | None:
+        """The latest decision, for its first channel; None before there is one."""
+        if self._last is None:
+            return None
+        policy, name, situation, permit, wanted, method = self._last
+        reason = situation.reason or "the policy's own choice"
+        if wanted != method:
+            reason = f"the nearest to {self._methods[wanted].name}, which is not allowed"
+        return Explanation(
+            situation.slot,
+            situation.channel,
+            name,
+            policy.theta_min,
+            situation.at_full_power.credible_snr_for(""),
+            self._methods[method].name,
+            self.power_db,
+            reason,
+            permit.rules,
+            blamed(name, leading, policy, situation, method),
+        )
+
+    def is_within_reach(self) -> bool:
+        """False once it is known that no allowed method can hold θ_min."""
+        return self._last is None or blamed(
+            self.settings.policy, self.policy.can_hold_theta_min, self._last[2]
+        )
+
+    def memory(self) -> Arrays:
+        """Copies of all that is worth keeping over a restart."""
+        own = {"rates": self.policy.rates.copy(), "counts": self.knowledge.counts.copy()}
+        return own | self._roster.memory()
+
+    def recall(self, arrays: Mapping[str, np.ndarray], downtime_s: float) -> None:
+        """Take up a `memory`. If any of it does not fit: `ValueError`, and nothing changes."""
+        stored = {key: np.asarray(array) for key, array in arrays.items()}
+        for key, array in stored.items():
+            if array.dtype.kind not in "biuf" or not (abs(array.astype(float)) < _LARGEST).all():
+                raise ValueError(f"{key!r} holds something that is not a plausible number")
+        if not downtime_s >= 0:
+            raise ValueError(f"a downtime cannot be {downtime_s} s")
+        if not np.array_equal(stored.pop("rates", ()), self.policy.rates):
+            raise ValueError("it is not the memory of a link with this radio's methods")
+        knowledge = LinkKnowledge(self._methods, self.settings)
+        knowledge.adopt(stored.pop("counts", np.empty(0)))
+        self.policy = self._roster.recall(self.settings, stored, downtime_s)
+        self.knowledge = knowledge
+
+    def _permit(self, channel: int) -> Permit:
+        _, context = self._latest.get(channel, _NOTHING_YET)
+        return self._rules.permit(self._channels_hz.get(channel), context)
+
+    def _choose(self, situation: Situation) -> int:
+        method = blamed(self.settings.policy, self.policy.choose, situation)
+        if not (isinstance(method, _WHOLE_NUMBERS) and 0 <= method < len(self._methods)):
+            raise PolicyError(
+                f"policy {self.settings.policy} chose {method!r}, not a method's number from 0 to"
+                f" {len(self._methods) - 1}"
+            )
+        return int(method)
+
+    def _digest(self) -> None:
+        gathered, self._gathered = self._gathered, {}
+        for decision, results in gathered.items():
+            burst = decision.burst(results)
+            blamed(self.settings.policy, self.policy.digest, burst)
+            newest, _ = self._latest.get(burst.channel, _NOTHING_YET)
+            is_measured = burst.measured is not UNMEASURED
+            if (is_measured and burst.slot >= newest) or (burst.timed_out and burst.slot > newest):
+                self._latest[burst.channel] = burst.slot, burst.measured
 
 
 def rehearse(kind: type[LinkPolicy], settings: LinkSettings, methods: Sequence[Method]) -> None:
@@ -83,3 +206,4 @@ def rehearse(kind: type[LinkPolicy], settings: LinkSettings, methods: Sequence[M
     for slot in range(10):
         (method,) = link.decide(slot, 0.0, [0])
         link.learn(FrameResult(slot, 0.0, slot, 0, method, 0, "ack", Measurements(10.0)))
+    link.explain()

@@ -25,6 +25,7 @@ _RING = 128
 _WEIGHT_VARIANCE = 0.01  # the prior, whose mean says that nothing will change
 _WEIGHT_RETENTION, _ERROR_RETENTION = 1 - 1 / 3000, 1 - 1 / 50
 _LEAST_VARIANCE, _FIRST_VARIANCE = 0.02, 0.3
+_LEVEL_LIFE_S, _HABIT_LIFE_S = 10.0, 3600.0  # over a downtime: of the SNR, and of how it moves
 
 
 class _Past(NamedTuple):
@@ -96,6 +97,35 @@ class Forecast:
             return self._unknown
         self._predictors.asked_at[self._horizon(slot)] = slot
         return self._expect(slot)
+
+    def lasting(self) -> dict[str, np.ndarray]:
+        """How the channel moves, and where it was last."""
+        if self.newest >= 0:
+            self._unknown[:] = self._expect(self.newest)
+        weights, covariances, errors, _ = self._predictors
+        return {
+            "weights": weights,
+            "covariances": covariances,
+            "errors": errors,
+            "level": self._unknown,
+        }
+
+    def age(self, downtime_s: float) -> None:
+        """Relax towards a new forecast. Raises `ValueError` if this is not one at all."""
+        _, covariances, errors, _ = self._predictors
+        if (
+            min(
+                errors.min(),
+                self._unknown[:, 1].min(),
+                np.linalg.eigvalsh(covariances).min() + 1e-6,
+            )
+            < 0
+        ):
+            raise ValueError("its forecast has a negative variance")
+        new = Forecast(len(self._unknown) - 1).lasting()
+        for key, array in self.lasting().items():
+            kept = np.exp(-downtime_s / (_LEVEL_LIFE_S if key == "level" else _HABIT_LIFE_S))
+            array += (1 - kept) * (new[key] - array)
 
     def _horizon(self, slot: int) -> int:
         return _NEAREST_HORIZON[min(max(slot - self.newest, 1), 64)]

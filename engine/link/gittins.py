@@ -13,9 +13,8 @@ class Gittins(LinkPolicy):
     def choose(self, situation: Situation) -> int:
         own, floor, ceiling = situation.evidence
         indices = np.minimum(self.indices(own), self.indices(ceiling))
-        return int(
-            np.argmax(np.maximum(indices, floor[:, 0] / (floor.sum(axis=1) + 1)) * self.rates)
-        )
+        indices = np.maximum(indices, floor[:, 0] / (floor.sum(axis=1) + 1))
+        return situation.best(indices * self.rates, "the highest Gittins index × rate")
 
     def indices(self, counts: np.ndarray) -> np.ndarray:
         cells = (np.rint(counts).astype(int) + 1).tolist()

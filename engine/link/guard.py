@@ -23,16 +23,19 @@ class Guard:
         self._theta_min, self._allowed = theta_min, 1 - theta_min
         self._step = min(_STEP / math.sqrt(self._allowed), 0.7)
         self._price = _FIRST_PRICE / self._allowed if theta_min else 0.0
-        self._window: deque[bool] = deque(maxlen=max(_WINDOW, round(4 / self._allowed)))
-        self._failures = 0
+        self._window: deque[float] = deque(maxlen=max(_WINDOW, round(4 / self._allowed)))
+        self._failures = 0.0
 
-    def record(self, success: bool) -> None:
+    def record(self, passed: float, weight: float = 1.0) -> None:
+        """Take the share of a slot's frames that passed."""
         if len(self._window) == self._window.maxlen:
-            self._failures -= not self._window[0]
-        self._window.append(success)
-        self._failures += not success
+            self._failures -= self._window[0]
+        self._window.append(weight * (1 - passed))
+        self._failures += self._window[-1]
         if self._theta_min:
-            price = self._price * math.exp(self._step * ((not success) - _AIM * self._allowed))
+            price = self._price * math.exp(
+                weight * self._step * (1 - passed - _AIM * self._allowed)
+            )
             self._price = min(max(price, _LEAST_PRICE), _MOST_PRICE)
 
     def price(self, unsettled: int) -> float:
@@ -44,4 +47,6 @@ class Guard:
         return max(self._price, min(2.0 ** min(3 - spare, 20), _MOST_PRICE))
 
     def can_explore(self) -> bool:
-        return self._failures + 1 <= self._allowed * (len(self._window) + 1) or not self._failures
+        return (
+            self._failures + 1 <= self._allowed * (len(self._window) + 1) or self._failures < 1e-6
+        )

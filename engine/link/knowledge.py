@@ -58,6 +58,13 @@ class LinkKnowledge:
         if self._frames % _AGEING_PERIOD == 0:
             self.counts *= self._ageing * (self.counts > 0.01)
 
+    def adopt(self, counts: np.ndarray) -> None:
+        """Take over counts, whether or not they were kept apart by eigen-spread."""
+        if counts.shape[1:] != self.counts.shape[1:] or (counts < 0).any():
+            raise ValueError("the counts of successes and failures do not fit this radio")
+        is_alike = len(counts) == len(self.counts)
+        self.counts[:] = counts if is_alike else counts.sum(axis=0) / len(self.counts)
+
     def evidence(self, context: Measurements) -> Evidence:
         counts = self.counts[self._spread_context(context)]
         snrs = np.array([_snr_context(context.snr_for(mode)) for mode in self._mode_names])[
@@ -80,6 +87,12 @@ class LinkKnowledge:
 
 def posterior_mean(counts: np.ndarray) -> np.ndarray:
     return (counts[:, 0] + 1) / (counts[:, 0] + counts[:, 1] + 2)
+
+
+def estimated_psr(evidence: Evidence) -> np.ndarray:
+    """Each method's own mean, held between those of harder and of easier cases."""
+    own, floor, ceiling = map(posterior_mean, evidence)
+    return np.minimum(np.maximum(own, floor), np.maximum(ceiling, np.where(floor > 0.5, floor, 0)))
 
 
 def _snr_context(snr_db: float | None) -> int:

@@ -19,6 +19,7 @@ class Minstrel(LinkPolicy):
     """Without multi-rate retry it has no retry chain, and probes only each group's next rate up."""
 
     uses_counts = False
+    learned = ("_attempts", "_successes", "_psr", "_former_psr", "_tried", "_best")
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -29,20 +30,26 @@ class Minstrel(LinkPolicy):
         self._best = int(np.argmin(self.rates))
         self._probes: deque[int] = deque()
         self._refreshed_s = self._probed_s = 0.0
+        self._allowed = np.ones(len(self.methods), bool)
 
     def choose(self, situation: Situation) -> int:
+        if not np.array_equal(situation.allowed, self._allowed):
+            self._allowed = situation.allowed
+            self._rank()
         if (
             self._probes
             and situation.time_s - self._probed_s >= _PROBE_SPACING * self.options.interval_s
         ):
             self._probed_s = situation.time_s
+            situation.reason = "exploring: a group's next rate up"
             return self._probes.popleft()
+        situation.reason = "the best throughput in its statistics"
         return self._best
 
     def learn(self, result: FrameResult) -> None:
         self._attempts[result.method] += 1
         self._successes[result.method] += result.outcome == "ack"
-        if result.time_s - self._refreshed_s >= self.options.interval_s:
+        if abs(result.time_s - self._refreshed_s) >= self.options.interval_s:
             self._refreshed_s = self._probed_s = result.time_s
             self._filter_statistics()
             self._rank()
@@ -66,12 +73,12 @@ class Minstrel(LinkPolicy):
 
     def _rank(self) -> None:
         throughput = np.where(self._psr < 0.1, 0, np.minimum(self._psr, 0.9) * self.rates)
-        best = (
-            np.argmax(throughput + 1e-9 * self._psr) if throughput.any() else np.argmin(self.rates)
-        )
+        merit = throughput + 1e-9 * self._psr if throughput[self._allowed].any() else -self.rates
+        best = np.where(self._allowed, merit, -np.inf).argmax()
         self._best = int(best)
         self._ladders.rotate(-1)
         steps_up = (
-            [n for n in ladder if self.rates[n] > self.rates[best]] for ladder in self._ladders
+            [n for n in ladder if self._allowed[n] and self.rates[n] > self.rates[best]]
+            for ladder in self._ladders
         )
         self._probes = deque([faster[0] for faster in steps_up if faster][:_BUCKET])

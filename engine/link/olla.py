@@ -2,11 +2,14 @@
 
 import bisect
 import math
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from cogradio.engine.link.bursts import Burst
 from cogradio.engine.link.curves import curves_of
-from cogradio.engine.link.policy import LinkPolicy, Situation, ladders
-from cogradio.engine.vocabulary import FrameResult
+from cogradio.engine.link.policy import Arrays, LinkPolicy, Situation, ladders, renumbered
 
 _MOST_OFFSET_DB = 20.0
 
@@ -20,6 +23,7 @@ class Olla(LinkPolicy):
     """
 
     uses_counts = False
+    learned = ("_offsets", "_last")
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -29,38 +33,49 @@ class Olla(LinkPolicy):
         for mode, ladder in self._ladders.items():
             needs = [self._curves[n].threshold_db + odds * self._curves[n].width_db for n in ladder]
             self._needs[mode] = [min(needs[rung:]) for rung in range(len(needs))]
-        self._offsets = dict.fromkeys(self._ladders, 0.0)
+        self._offsets = np.zeros(len(self._ladders))  # by mode
         self._last: dict[int, tuple[int, dict[str, float]]] = {}  # by channel: slot, SNR by mode
 
     def choose(self, situation: Situation) -> int:
         _, snrs = self._last.get(situation.channel, (0, {}))
         candidates = []
-        for mode, ladder in self._ladders.items():
-            snr_db = snrs.get(mode, 0.0) - self._offsets[mode]
-            method = ladder[max(bisect.bisect(self._needs[mode], snr_db) - 1, 0)]
+        for (mode, ladder), offset in zip(
+            self._ladders.items(), self._offsets.tolist(), strict=True
+        ):
+            snr_db = snrs.get(mode, 0.0) + situation.power_db - offset
+            rung = max(bisect.bisect(self._needs[mode], snr_db) - 1, 0)
+            down_then_up = ladder[rung::-1] + ladder[rung + 1 :]
+            method = next((n for n in down_then_up if situation.allowed[n]), None)
+            if method is None:
+                continue
             curve = self._curves[method]
             psr = 0.5 + 0.5 * math.tanh((snr_db - curve.threshold_db) / (2 * curve.width_db))
             candidates.append(
                 (self.methods[method].rate * psr, snr_db - curve.threshold_db, method)
             )
+        situation.reason = "the fastest that meets the target at the last SNR less the offset"
         return max(candidates)[2]
 
-    def learn(self, result: FrameResult) -> None:
-        if result.outcome == "timeout":
+    def digest(self, burst: Burst) -> None:
+        if burst.timed_out:
             return
-        mode, step, target = (
-            self.methods[result.method].mode,
-            self.options.step_db,
+        mode, target = (
+            list(self._ladders).index(self.methods[burst.method].mode),
             self.options.target,
         )
-        offset = self._offsets[mode] + (
-            step if result.outcome == "nack" else -step * target / (1 - target)
-        )
+        steps = 1 - burst.passed - burst.passed * target / (1 - target)
+        offset = self._offsets[mode] + burst.weight * steps * self.options.step_db
         self._offsets[mode] = min(max(offset, -_MOST_OFFSET_DB), _MOST_OFFSET_DB)
         snrs = {
             mode: snr
             for mode in self._ladders
-            if (snr := result.measurements.credible_snr_for(mode)) is not None
+            if (snr := burst.measured.credible_snr_for(mode)) is not None
         }
-        if snrs and result.slot >= self._last.get(result.channel, (0, {}))[0]:
-            self._last[result.channel] = result.slot, snrs
+        if snrs and burst.slot >= self._last.get(burst.channel, (0, {}))[0]:
+            self._last[burst.channel] = burst.slot, snrs
+
+    def lasting(self) -> Arrays:
+        return {"offsets": self._offsets}
+
+    def renumber(self, moves: Mapping[int, int]) -> None:
+        self._last = renumbered(self._last, moves)

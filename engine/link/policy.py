@@ -1,20 +1,28 @@
 """The interface of a link policy."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from msgspec import Struct
 
-from cogradio.engine.link.knowledge import Evidence, LinkKnowledge
+from cogradio.engine.link.bursts import Burst, shifted
+from cogradio.engine.link.intervals import TAIL, psr_quantiles
+from cogradio.engine.link.knowledge import Evidence, LinkKnowledge, estimated_psr
 from cogradio.engine.policies import NoOptions
 from cogradio.engine.vocabulary import FrameResult, Measurements, Method
 
+Arrays = dict[str, np.ndarray]
+Value = TypeVar("Value")
+
 
 class Situation:
-    """What a policy may look at to choose one frame's method."""
+    """What a policy may look at to choose one slot's method, and where it may say why."""
+
+    reason = ""  # in words
+    indices: np.ndarray | None = None  # what the methods were ranked by
 
     def __init__(
         self,
@@ -24,15 +32,26 @@ class Situation:
         measurements: Measurements,
         unsettled: Sequence[int],
         knowledge: LinkKnowledge,
+        allowed: np.ndarray,
+        power_db: float,
     ) -> None:
         self.slot, self.time_s, self.channel = slot, time_s, channel
-        self.measurements = measurements  # the newest on this channel; none after a timeout
-        self.unsettled = unsettled  # the methods of frames that have no outcome yet
+        self.at_full_power = measurements
+        # The newest on this channel, as at `power_db`; none after a timeout.
+        self.measurements = shifted(measurements, power_db)
+        self.unsettled = unsettled  # the methods of slots that have no outcome yet
+        self.allowed = allowed  # by method; any other choice is replaced by the nearest of these
+        self.power_db = power_db
         self._knowledge = knowledge
 
     @cached_property
     def evidence(self) -> Evidence:
         return self._knowledge.evidence(self.measurements)
+
+    def best(self, indices: np.ndarray, reason: str = "the highest index") -> int:
+        """The allowed method with the highest index."""
+        self.indices, self.reason = indices, reason
+        return int(np.where(self.allowed, indices, -np.inf).argmax())
 
 
 class LinkPolicy(ABC):
@@ -41,6 +60,7 @@ class LinkPolicy(ABC):
     Options: ClassVar[type[Struct]] = NoOptions  # the type of `link.options`
     holds_theta_min: ClassVar[bool] = False
     uses_counts: ClassVar[bool] = True  # reads `Situation.evidence`, so `link.priors` reach it
+    learned: ClassVar[tuple[str, ...]] = ()  # attributes that outlive a change of θ_min or options
 
     def __init__(
         self, methods: Sequence[Method], theta_min: float, options: Any, rng: np.random.Generator
@@ -58,6 +78,40 @@ class LinkPolicy(ABC):
 
     def learn(self, result: FrameResult) -> None:  # noqa: B027
         """Take note of an outcome. Outcomes come in any order, and faults never do."""
+
+    def digest(self, burst: Burst) -> None:  # noqa: B027
+        """The same outcomes, with a slot's taken together."""
+
+    def inherit(self, former: Any) -> None:
+        """Take over from the instance that had other settings."""
+        vars(self).update({key: vars(former)[key] for key in self.learned if key in vars(former)})
+
+    def lasting(self) -> Arrays:
+        """Its own arrays of what should survive a restart. A recall fills those of a new instance,
+        so no option may change their shapes."""
+        return {}
+
+    def recalled(self, downtime_s: float) -> None:  # noqa: B027
+        """After a recall: age what is volatile, and raise `ValueError` on nonsense."""
+
+    def renumber(self, moves: Mapping[int, int]) -> None:  # noqa: B027
+        """Channels have moved, from key to value; those left out are gone."""
+
+    def appraise(self, situation: Situation) -> tuple[np.ndarray, ...]:
+        """For an explanation: each method's PSR, and the two ends of its interval."""
+        evidence = situation.evidence
+        low, high = psr_quantiles(evidence.floor, TAIL), psr_quantiles(evidence.ceiling, 1 - TAIL)
+        return estimated_psr(evidence), low, high
+
+    def can_hold_theta_min(self, situation: Situation) -> bool:
+        """Whether any allowed method might."""
+        ceiling = situation.evidence.ceiling[situation.allowed]
+        is_unrefuted = ceiling[:, 1] < 0.25
+        return bool((is_unrefuted | (psr_quantiles(ceiling, 1 - TAIL) >= self.theta_min)).any())
+
+
+def renumbered(by_channel: Mapping[int, Value], moves: Mapping[int, int]) -> dict[int, Value]:
+    return {new: by_channel[old] for old, new in moves.items() if old in by_channel}
 
 
 def ladders(methods: Sequence[Method]) -> dict[str, list[int]]:

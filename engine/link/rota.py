@@ -51,7 +51,7 @@ class Rota(LinkPolicy):
         rng: np.random.Generator,
     ) -> None:
         super().__init__(methods, theta_min, options, rng)
-        self._allowed = self.rates >= options.c_min
+        self._fast_enough = self.rates >= options.c_min
         self._tail = (1 - options.confidence) / 2
         # A window too short to hold one failure would forbid all training.
         window = max(options.window, 2 * min_training_window(theta_min, 1.0))
@@ -59,14 +59,15 @@ class Rota(LinkPolicy):
         self._trainee: int | None = None
 
     def choose(self, situation: Situation) -> int:
-        evidence = situation.evidence
+        evidence, allowed = situation.evidence, situation.allowed & self._fast_enough
+        allowed = allowed if allowed.any() else situation.allowed
         lower = psr_quantiles(evidence.floor, self._tail)
         # The longer the link stays in a context, the more it takes to rule a method out there:
         # otherwise one unlucky failure would bar a good method for as long as it is remembered.
         doublings = int(math.log2(1 + evidence.own.sum() / _FRAMES_PER_DOUBT))
         upper = psr_quantiles(evidence.ceiling, 1 - self._tail / 2**doublings)
         # One success leaves θ_u at 0.95, which must not rule a method out under a stricter floor.
-        possible = self._allowed & ((upper >= self.theta_min) | (evidence.ceiling[:, 1] < 0.25))
+        possible = allowed & ((upper >= self.theta_min) | (evidence.ceiling[:, 1] < 0.25))
         offsetting = possible & (lower > self.theta_min)
 
         returns = np.where(offsetting, self.rates * posterior_mean(evidence.floor), 0)
@@ -75,11 +76,17 @@ class Rota(LinkPolicy):
             safe = int(np.argmax(returns))
             training[safe] = False
         else:
-            safe = self._likeliest(possible if possible.any() else self._allowed, lower)
+            safe = self._likeliest(possible if possible.any() else allowed, lower)
 
         at_risk = sum(method != safe for method in situation.unsettled)
         if not (training.any() and self._can_spare(1 + at_risk)):
+            situation.reason = (
+                "the best that is known to hold θ_min"
+                if offsetting.any()
+                else "none is known to hold θ_min, and this is the likeliest"
+            )
             return safe
+        situation.reason = "training: it might hold θ_min, and the window can spare a failure"
         if self._trainee is None or not training[self._trainee]:
             self._trainee = int(self.rng.choice(np.flatnonzero(training)))
         return self._trainee
@@ -88,6 +95,9 @@ class Rota(LinkPolicy):
         self._window.append(result.outcome == "ack")
         if result.method == self._trainee and result.outcome != "ack":
             self._trainee = None
+
+    def inherit(self, former: "Rota") -> None:
+        self._window.extend(former._window)
 
     def _can_spare(self, failures: int) -> bool:
         """α_w / (α_w + β_w + 1) ≥ θ_min, counting every frame still at risk as lost."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from cogradio.engine.errors import InputError, nearest
+from cogradio.engine.link.rules import MOST_RULES, Names, Rule, Rulebook
 from cogradio.engine.policies import Builtin
 from cogradio.engine.units import Probability
 from cogradio.engine.vocabulary import Method
@@ -84,12 +85,19 @@ class LinkSettings(Struct, frozen=True):
     propagation: bool = True
     eigen_spread: bool = False
     priors: tuple[Prior, ...] = ()
+    pinned: Names = ()  # only these may be used
+    banned: Names = ()
+    rules: Annotated[tuple[Rule, ...], Meta(max_length=MOST_RULES)] = ()
+
+    def rulebook(self, methods: Sequence[Method]) -> Rulebook:
+        return Rulebook(methods, self.pinned, self.banned, self.rules)
 
 
 def check_against(settings: LinkSettings, methods: Sequence[Method]) -> int | None:
     """Refuse what a radio with these methods cannot do; returns the number of a fixed method."""
     names = [method.name.lower() for method in methods]
     fastest = max(method.rate for method in methods)
+    rules = settings.rulebook(methods)
     if isinstance(settings.options, RotaOptions) and settings.options.c_min > fastest:
         raise InputError(f"link.options.c_min: no method is that fast; the top rate is {fastest:g}")
     for prior in settings.priors:
@@ -109,4 +117,9 @@ def check_against(settings: LinkSettings, methods: Sequence[Method]) -> int | No
         raise InputError(
             f"link.method: this radio has no {settings.method!r}{nearest(settings.method, names)}"
         )
-    return names.index(settings.method.lower())
+    fixed = names.index(settings.method.lower())
+    if not rules.ever[fixed]:
+        raise InputError(
+            f"link.method: link.pinned, link.banned or link.rules never allow {settings.method}"
+        )
+    return fixed

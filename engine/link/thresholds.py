@@ -78,7 +78,7 @@ class Thresholds:
     def assess(
         self, forecast: np.ndarray, jump_db: float, jump_chance: float, curiosity: float
     ) -> np.ndarray:
-        """Two rows, each method's PSR and its Gittins index, at a `Forecast`'s prediction.
+        """Each method's PSR, Gittins index and the PSR's variance, at a `Forecast`'s prediction.
 
         With `jump_chance`, the SNR is `jump_db` away from that.
         """
@@ -87,19 +87,31 @@ class Thresholds:
     def record(
         self,
         method: int,
-        success: bool,
+        passed: float,
+        weight: float,
         snr_db: float,
         variance: float,
         spread_db: float,
         mishap: float,
     ) -> None:
-        """`variance` is the doubt about the frame's SNR, and `mishap` the chance of a failure
-        that has nothing to do with the method."""
-        _record(method, success, snr_db, variance, spread_db, mishap, *self._arrays)
+        """`weight` trials, of which a share `passed`. `variance` is the doubt about their SNR, and
+        `mishap` the chance of a failure that has nothing to do with the method."""
+        for success, part in ((True, weight * passed), (False, weight * (1 - passed))):
+            if part:
+                _record(method, success, part, snr_db, variance, spread_db, mishap, *self._arrays)
         self._outcomes += 1
         if self._outcomes % _AGEING_PERIOD == 0:
             _age(abs(spread_db - self._spread_db), self.posterior, self._design)
             self._spread_db = spread_db
+
+    def check(self) -> None:
+        """Raise `ValueError` unless the posterior is one."""
+        _, covariance, ceilings, blurs, _ = self.posterior
+        for beliefs in (ceilings, blurs):
+            if (beliefs < 0).any() or not np.allclose(beliefs.sum(axis=1), 1, atol=0.5):
+                raise ValueError("its probabilities do not add up")
+        if not np.allclose(covariance, covariance.T) or np.linalg.eigvalsh(covariance)[0] < -1e-6:
+            raise ValueError("its covariance is not one")
 
     def doubt_the_snr(self, variance: float) -> None:
         self.posterior.covariance[WHOLE_RADIO, WHOLE_RADIO] += variance
@@ -139,7 +151,7 @@ def _assess(
 ) -> np.ndarray:
     offsets, covariance, ceilings, blurs, _ = posterior
     threshold_db, width_variance, modes, orders, places, loads = methods
-    verdict, weights = np.zeros((2, len(places))), np.empty(places.shape[1])
+    verdict, weights = np.zeros((3, len(places))), np.empty(places.shape[1])
     for method in range(len(places)):
         _weigh_terms(loads, method, forecast[modes[method], 0], forecast[-1, 0], weights)
         margin, doubt = forecast[modes[method], 0] - threshold_db[method], 0.0
@@ -173,7 +185,7 @@ def _assess(
             _expected(ceilings, orders[method], _CEILINGS, 2) - ceiling**2, 0
         )
         per_trial = variance / max(psr * (1 - psr), variance, 1e-12)
-        verdict[0, method] = psr
+        verdict[0, method], verdict[2, method] = psr, variance
         verdict[1, method] = min(
             psr + curiosity * math.sqrt(variance * per_trial), max(ceiling, 0.999)
         )
@@ -192,6 +204,7 @@ def _likelihood(
 def _record(
     method: int,
     success: bool,
+    part: float,
     snr_db: float,
     variance: float,
     spread_db: float,
@@ -199,7 +212,10 @@ def _record(
     posterior: Arrays,
     methods: Arrays,
 ) -> None:
-    """Assumed-density filtering: the Gaussian with the moments of the exact posterior."""
+    """Assumed-density filtering: the Gaussian with the moments of the exact posterior.
+
+    The outcome counts as `part` of a trial.
+    """
     offsets, covariance, ceilings, blurs, change = posterior
     threshold_db, width_variance, modes, orders, all_places, loads = methods
     mode, order, places = modes[method], orders[method], all_places[method]
@@ -216,18 +232,20 @@ def _record(
     chance = _likelihood(success, ceiling, margin, total, mishap)
 
     for n in range(len(_CEILINGS)):
-        ceilings[order, n] *= _likelihood(success, _CEILINGS[n], margin, total, mishap) / chance
+        ratio = _likelihood(success, _CEILINGS[n], margin, total, mishap) / chance
+        ceilings[order, n] *= 1 + part * (ratio - 1)
     for n in range(len(_BLURS)):
-        blurs[mode, n] *= _likelihood(success, ceiling, margin, sharp + _BLURS[n], mishap)
+        ratio = _likelihood(success, ceiling, margin, sharp + _BLURS[n], mishap) / chance
+        blurs[mode, n] *= 1 + part * (ratio - 1)
     blurs[mode] /= blurs[mode].sum()
 
     z = margin / math.sqrt(total)
     slope = (
         (1 if success else -1) * ceiling * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) / chance
     )
-    shrink = min(slope * (z + slope), 0.9) / total
+    shrink = part * min(slope * (z + slope), 0.9) / total
     for row in range(len(pull)):
-        offsets[row] -= pull[row] * slope / math.sqrt(total)
+        offsets[row] -= part * pull[row] * slope / math.sqrt(total)
         step = pull[row] * shrink
         for n in range(len(pull)):
             covariance[row, n] -= step * pull[n]
@@ -235,7 +253,7 @@ def _record(
     # Page's test: is the recent record likelier with every threshold some decibels away?
     for side, shift_db in enumerate((-_CHANGE_DB, _CHANGE_DB)):
         changed = _likelihood(success, ceiling, margin + shift_db, total + _CHANGE_VARIANCE, mishap)
-        change[side] = max(change[side] + math.log(changed / chance), 0.0)
+        change[side] = max(change[side] + part * math.log(changed / chance), 0.0)
         if change[side] > _CHANGE_LOG_ODDS:
             covariance[WHOLE_RADIO, WHOLE_RADIO] += _CHANGE_DB**2 + _CHANGE_VARIANCE
             change[side] = 0

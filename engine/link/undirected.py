@@ -2,14 +2,8 @@
 
 import numpy as np
 
-from cogradio.engine.link.knowledge import Evidence, posterior_mean
+from cogradio.engine.link.knowledge import estimated_psr
 from cogradio.engine.link.policy import LinkPolicy, Situation
-
-
-def estimated_psr(evidence: Evidence) -> np.ndarray:
-    """Each method's own mean, held between those of harder and of easier cases."""
-    own, floor, ceiling = map(posterior_mean, evidence)
-    return np.minimum(np.maximum(own, floor), np.maximum(ceiling, np.where(floor > 0.5, floor, 0)))
 
 
 class EpsilonGreedy(LinkPolicy):
@@ -17,8 +11,10 @@ class EpsilonGreedy(LinkPolicy):
 
     def choose(self, situation: Situation) -> int:
         if self.rng.random() < self.options.epsilon:
-            return int(self.rng.integers(len(self.methods)))
-        return int(np.argmax(estimated_psr(situation.evidence) * self.rates))
+            situation.reason = "exploring: drawn at random"
+            return int(self.rng.choice(np.flatnonzero(situation.allowed)))
+        returns = estimated_psr(situation.evidence) * self.rates
+        return situation.best(returns, "the best estimated return")
 
 
 class Boltzmann(LinkPolicy):
@@ -27,4 +23,5 @@ class Boltzmann(LinkPolicy):
     def choose(self, situation: Situation) -> int:
         returns = estimated_psr(situation.evidence) * self.rates
         noise = self.rng.gumbel(size=len(returns))  # the largest sum is a draw from that law
-        return int(np.argmax(returns / returns.max() + self.options.temperature * noise))
+        indices = returns / returns[situation.allowed].max() + self.options.temperature * noise
+        return situation.best(indices, "drawn with odds that grow with the estimated return")
