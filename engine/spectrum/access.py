@@ -1,7 +1,7 @@
 """Spectrum knowledge, a policy and a detector, joined."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class SpectrumAccess:
         rng: np.random.Generator,
     ) -> None:
         self._settings, self._rng, self._rates = settings, rng, [m.rate for m in radio.methods]
-        self._channels = np.arange(len(radio.channels_hz))
+        self._channels_hz, self._channels = radio.channels_hz, np.arange(len(radio.channels_hz))
         self.knowledge = SpectrumKnowledge(len(self._channels))
         self.policy = blamed(settings.policy, kind, len(self._channels), settings.options, rng)
         self.design = design = DetectorDesign(settings, radio)
@@ -91,6 +91,35 @@ class SpectrumAccess:
         """The same when no more reports will come."""
         return self._blame.release(results)
 
+    def retune(
+        self, kind: type[SpectrumPolicy], settings: SpectrumSettings, radio: Capabilities
+    ) -> Callable[[], None]:
+        """Raises with nothing changed, or returns what applies the change between two slots.
+
+        What is known of a channel stays with its frequency. A new list of channels must be applied
+        with no grant in flight.
+        """
+        fresh = SpectrumAccess(kind, settings, radio, self._rng)
+
+        def apply() -> None:
+            formers = _places(radio.channels_hz, self._channels_hz)
+            fresh.knowledge = self.knowledge.renumbered(formers)
+            fresh.floor.take_over(self.floor, formers)
+            fresh._blame = self._blame
+            vars(self).update(vars(fresh))
+
+        return apply
+
+    def memory(self) -> dict[str, np.ndarray]:
+        """The noise floor is left out: it is found anew, since a stale one could be unsafe."""
+        return self.knowledge.memory() | {"channels_hz": np.array(self._channels_hz)}
+
+    def recall(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """Raises ValueError, and changes nothing, if the arrays are not a `memory`."""
+        stored_hz = np.ravel(arrays.get("channels_hz", ())).tolist()
+        stored = SpectrumKnowledge.recalled(arrays, len(stored_hz))
+        self.knowledge = stored.renumbered(_places(self._channels_hz, stored_hz))
+
     def _take_in(self, result: FrameResult) -> None:
         if result.outcome == "fault":
             return
@@ -102,3 +131,8 @@ class SpectrumAccess:
             loss = min(max(self._blame.clear_loss_rate, 0.02), _LOSS_UNDER_A_PRIMARY)
             if_idle, if_busy = abs(passed - loss), abs(passed - _LOSS_UNDER_A_PRIMARY)
             self.knowledge.record(result.slot, result.channel, if_idle / (if_idle + if_busy))
+
+
+def _places(wanted_hz: Sequence[float], known_hz: Sequence[float]) -> list[int | None]:
+    numbers = {frequency: number for number, frequency in enumerate(known_hz)}
+    return [numbers.get(frequency) for frequency in wanted_hz]

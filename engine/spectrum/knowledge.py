@@ -1,6 +1,7 @@
 """What has been seen of each channel: its state, how that tends to change, and what it carries."""
 
 import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from cogradio.engine.spectrum.posterior import (
 
 NEVER = -(2**40)
 _DRAWS = 8
+_BY_CHANNEL = ("seen", "idle", "counts", "_posterior", "_idle_by_cell", "_cells", "_carried")
+_ABSENCE = 1000  # slots that a restart counts for: enough to forget a state, and to doubt the rest
 _GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples cover [0, 1) evenly
 _CERTAINTY = 1e-6
 _GOODPUT_MEMORY = 4000.0  # slots
@@ -69,6 +72,41 @@ class SpectrumKnowledge:
     def worth(self, slot: int) -> np.ndarray:
         """What an idle slot on each channel carries, over what one on the best does."""
         return _worth(self._carried, slot)
+
+    def renumbered(self, formers: Sequence[int | None]) -> "SpectrumKnowledge":
+        """For another list of channels, given the number that each had here, if any."""
+        other = SpectrumKnowledge(len(formers))
+        for channel, former in enumerate(formers):
+            for name in _BY_CHANNEL if former is not None else ():
+                getattr(other, name)[channel] = getattr(self, name)[former]
+        other._pooled = other._posterior.sum(axis=0, dtype=float)
+        return other
+
+    def memory(self) -> dict[str, np.ndarray]:
+        """What lasts: how each channel behaves and what it carries, but not its state."""
+        lasting = {
+            "posterior": self._posterior,
+            "counts": self.counts,
+            "carried": self._carried[:, :2],
+        }
+        return {name: array.copy() for name, array in lasting.items()}
+
+    @classmethod
+    def recalled(cls, arrays: Mapping[str, np.ndarray], channels: int) -> "SpectrumKnowledge":
+        """Raises ValueError unless the arrays are a `memory` of so many channels."""
+        knowledge = cls(channels)
+        for name, blank in knowledge.memory().items():
+            array = arrays.get(name, np.empty(0))
+            if array.shape != blank.shape or not ((array >= 0) & (array < np.inf)).all():
+                raise ValueError(f"its spectrum {name} is missing or damaged")
+        if not np.allclose(arrays["posterior"].sum(axis=1), 1, atol=0.01):
+            raise ValueError("its spectrum posterior is damaged")
+        knowledge._posterior[:], knowledge.counts[:] = arrays["posterior"], arrays["counts"]
+        knowledge._carried[:, :2], knowledge.seen[:] = arrays["carried"], -_ABSENCE
+        knowledge._pooled = knowledge._posterior.sum(axis=0, dtype=float)
+        for channel in range(channels):
+            knowledge._redraw(0, channel)
+        return knowledge
 
     def _redraw(self, slot: int, channel: int) -> None:
         gap, offset = slot - self.seen[channel], (slot + channel) * _GOLDEN % 1

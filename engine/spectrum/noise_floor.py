@@ -6,7 +6,9 @@ The floor may thus creep up but never steps up, so no jammer becomes the floor; 
 soon as something quieter shows. Too low a floor costs only throughput.
 """
 
+import copy
 import math
+from collections.abc import Sequence
 
 from scipy.special import digamma, polygamma
 
@@ -54,6 +56,19 @@ class NoiseFloor:
         self._slot = 0
         self._channels = [self._fresh(0.0, settled=not is_rough) for _ in radio.channels_hz]
         self.unsurveyed = dict.fromkeys(range(len(self._channels) * is_rough), _FIRST_READINGS)
+
+    def take_over(self, other: "NoiseFloor", formers: Sequence[int | None]) -> None:
+        """Go on from another design's findings, given the number that each channel had there."""
+        for channel, former in enumerate(formers):
+            if former is not None and former not in other.unsurveyed:
+                own = self._channels[channel] = copy.deepcopy(other._channels[former])
+                own.weak_db = max(own.weak_db, self._gap_db)
+                self.unsurveyed.pop(channel, None)
+            elif channel in self.unsurveyed:  # its search still starts from the top
+                self._channels[channel].offset_db += self._common_db - other._common_db
+        self._common_db, self._variance, self._slot = other._common_db, other._variance, other._slot
+        lowest_db = min(own.offset_db for own in self._channels)
+        self._hold_spread(lowest_db)
 
     def level_db(self, channel: int) -> float:
         """The floor; until it has been found, the lowest that it could be."""
@@ -133,9 +148,12 @@ class NoiseFloor:
 
     def _step_down(self, channel: int, offset_db: float) -> None:
         self._channels[channel] = self._fresh(offset_db, settled=False)
+        self._hold_spread(offset_db)
+
+    def _hold_spread(self, lowest_db: float) -> None:
         for number, other in enumerate(self._channels):
-            if other.offset_db > offset_db + self._spread_db:
-                self._channels[number] = self._fresh(offset_db + self._spread_db, settled=False)
+            if other.offset_db > lowest_db + self._spread_db:
+                self._channels[number] = self._fresh(lowest_db + self._spread_db, settled=False)
 
     def _fresh(self, offset_db: float, settled: bool) -> _Channel:
         variance = _UNMODELLED if settled else self.most_error_db**2

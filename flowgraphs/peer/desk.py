@@ -49,3 +49,6 @@ class Desk:
         if time_s >= self._lease_s:
             self._last = None
         return self._last
+
+    def end_lease(self) -> None:
+        self._last = None

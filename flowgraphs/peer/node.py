@@ -54,7 +54,10 @@ class PeerNode:
     def set_channels(self, setup: RadioSetup) -> None:
         self._channels_hz, self._look_of = setup.channels_hz, setup.band_plan.look_of
         self._plan = zlib.crc32(repr((setup.channels_hz, self._grid)).encode()) % 256
-        self._meeting.channels, self._meeting.channel = len(setup.channels_hz), 0
+        self._meeting.channels = len(setup.channels_hz)
+        self._meeting.channel = self._meeting.phase = (
+            self._start // self._grid.slot % len(setup.channels_hz)
+        )
 
     def run_slot(self) -> None:
         grid, meeting = self._grid, self._meeting

@@ -6,6 +6,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from msgspec import structs
+
 from cogradio.engine.vocabulary import FrameResult, Grant, Report
 from cogradio.flowgraphs.air.shared import SharedAir
 from cogradio.flowgraphs.blocks.devices import open_transceiver
@@ -23,12 +25,11 @@ class PeerStation:
         self.capabilities = setup.capabilities
         self._desk, self._closing = Desk(report, waits=not setup.realtime), threading.Event()
         self._failure: BaseException | None = None
+        self._change: RadioSetup | None = None
         with contextlib.ExitStack() as stack:
             traffic = stack.enter_context(contextlib.closing(Traffic(setup)))
-            is_hardware = setup.profile.is_hardware
-            radio = (
-                open_transceiver(setup) if is_hardware else TransmitGuard(SharedAir(setup), setup)
-            )
+            air = None if setup.profile.is_hardware else SharedAir(setup)
+            radio = TransmitGuard(air, setup) if air else open_transceiver(setup)
             stack.callback(radio.close)
             self._listener = Listener(radio, setup, self._closing)
             self._node = (
@@ -36,6 +37,7 @@ class PeerStation:
                 if setup.transmit
                 else Watcher(setup, radio, self._listener, self._desk)
             )
+            self._tunables = (self._listener, self._node, *([air] if air else ()))
             self._thread = threading.Thread(target=self._run, args=(stack.pop_all(),), daemon=True)
         self._thread.start()
 
@@ -45,6 +47,13 @@ class PeerStation:
 
     def resume(self) -> None:
         """Its clock has never stopped."""
+
+    def set_channels(self, setup: RadioSetup) -> None:
+        """Returns when the node has taken them up, between two slots. No grant may be waiting."""
+        self._change = setup
+        while self._change and self._thread.is_alive():
+            time.sleep(0.002)
+        self.capabilities = structs.replace(self.capabilities, channels_hz=setup.channels_hz)
 
     def submit(self, grant: Grant) -> None:
         self._desk.submit(grant)
@@ -72,5 +81,10 @@ class PeerStation:
             with resources, contextlib.suppress(Closing):
                 while True:
                     self._node.run_slot()
+                    if self._change:
+                        self._desk.end_lease()  # its channels were the old ones
+                        for part in self._tunables:
+                            part.set_channels(self._change)
+                        self._change = None
         except Exception as error:
             self._failure = error

@@ -162,3 +162,40 @@ def test_compare_takes_spectrum_policies(tmp_path):
     found = {row["policy"]: row["idle_per_sensed"] for row in rows}
     assert min(found[name] for name in names[:4]) > 0.63 > max(found[name] for name in names[4:])
     assert rows[1]["options"]["p11"] == (0.8,) * 4
+
+
+def running(*overrides):
+    planned = plan(*MODEL, *overrides)
+    cycle = Cycle(planned.config, simulated_radio(planned), 0)
+    return cycle, planned.config.spectrum, planned.setup.capabilities
+
+
+def learned_p11(access):
+    return access.knowledge.hypotheses(10**4)[..., 2].mean(axis=1)
+
+
+def test_what_was_learned_stays_with_its_frequency_through_a_change():
+    users = band({"p11": 0.9}, {"p11": 0.1, "p01": 0.9})
+    cycle, _, _ = running(*users, "spectrum.channels_per_slot=2", "scenario.noise_offset_db=0.4")
+    cycle.run([], 1500)
+    _, settings, radio = running(
+        "spectrum.channels=[910M, 920M, 905M]", "spectrum.collision_limit=0.01"
+    )
+    before = cycle.spectrum.design.samples
+    apply = cycle.spectrum.retune(type(cycle.spectrum.policy), settings, radio)
+    assert cycle.spectrum.design.samples == before
+    apply()
+    assert learned_p11(cycle.spectrum) == pytest.approx([0.1, 0.5, 0.9], abs=0.08)
+    assert cycle.spectrum.floor.level_db(2) == pytest.approx(-59.6, abs=0.15)
+
+
+def test_memory_brings_back_how_channels_behave_and_refuses_damage():
+    cycle, _, _ = running(
+        *band({"p11": 0.9}, {"p11": 0.1, "p01": 0.9}), "spectrum.channels_per_slot=2"
+    )
+    cycle.run([], 1500)
+    memory, (fresh, _, _) = cycle.spectrum.memory(), running("spectrum.channels=[910M, 905M]")
+    with pytest.raises(ValueError, match="posterior"):
+        fresh.spectrum.recall(memory | {"posterior": memory["posterior"] * np.nan})
+    fresh.spectrum.recall(memory)
+    assert learned_p11(fresh.spectrum) == pytest.approx([0.1, 0.9], abs=0.15)
