@@ -27,10 +27,13 @@ def compare(
     dask: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
     ] = None,
+    on_air: Annotated[
+        bool, Option("--on-air", help="Take turns on the config's own link, which transmits.")
+    ] = False,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run policies on identical simulated channels; figures are means with 95% intervals."""
+    """Run policies on identical channels; figures are means with 95% intervals."""
     from cogradio.lab import plots, tables
     from cogradio.lab.compare import SUITE
     from cogradio.lab.compare import compare as run_comparison
@@ -38,11 +41,13 @@ def compare(
     names = list(dict.fromkeys(name.strip() for name in policies.split(",") if name.strip()))
     if not names:
         raise InputError("--policies names none")
+    if on_air and (dask or len(configs or ()) != 1):
+        raise InputError("--on-air takes one config, and no --dask")
     for path in plot or ():
         plots.check_plot_path(path)
     check_outputs([csv, *(plot or ())], force, inputs=configs or ())
     rows = run_comparison(
-        configs or SUITE, names, range(seeds), slots, overrides or (), sweep or (), dask
+        configs or SUITE, names, range(seeds), slots, overrides or (), sweep or (), dask, on_air
     )
     if as_json:
         print_json(rows)

@@ -22,6 +22,7 @@ from cogradio.engine.errors import InputError, RadioError
 from cogradio.hw_profiles.yaml_reader import read_yaml
 from cogradio.lab import entrants
 from cogradio.lab.entrants import Row
+from cogradio.lab.on_air import check_on_air, run_on_air
 from cogradio.lab.trial import run_trial
 
 SUITE = sorted(Path(__file__).with_name("scenarios").glob("*.yaml"))
@@ -41,12 +42,30 @@ def compare(
     overrides: Sequence[str] = (),
     sweeps: Sequence[str] = (),
     dask: str | None = None,
+    on_air: bool = False,
 ) -> list[Row]:
     """A row of means for each scenario, swept value and policy; `ci95` holds their half-widths."""
-    groups = list(_groups(configs, policies, overrides, sweeps))
+    groups = list(_groups(configs, policies, overrides, sweeps, on_air))
     settings = [setting for group in groups for setting in group]
     if len(settings) * len(seeds) > MAX_RUNS:
         raise InputError(f"that is {len(settings) * len(seeds):,} runs; the most is {MAX_RUNS:,}")
+    if on_air:
+        plans = [resolve_config(*config) for _, config in settings]
+        check_on_air(plans)
+        runs = iter(run_on_air(plans, seeds, slots))
+    else:
+        runs = iter(_simulate(settings, seeds, slots, dask))
+    return [
+        entrants.best(
+            [labels | _means(list(itertools.islice(runs, len(seeds)))) for labels, _ in group]
+        )
+        for group in groups
+    ]
+
+
+def _simulate(
+    settings: list[_Setting], seeds: Sequence[int], slots: int, dask: str | None
+) -> list[Row]:
     jobs = (joblib.delayed(_run)(*config, seed, slots) for _, config in settings for seed in seeds)
     console = Console(stderr=True)
     with _workers(dask) as parallel:
@@ -58,13 +77,7 @@ def compare(
             transient=True,
             disable=not console.is_terminal,
         )
-        runs = iter(list(finished))
-    return [
-        entrants.best(
-            [labels | _means(list(itertools.islice(runs, len(seeds)))) for labels, _ in group]
-        )
-        for group in groups
-    ]
+        return list(finished)
 
 
 def _run(written: Any, folder: Path, overrides: list[str], seed: int, slots: int) -> Row:
@@ -77,6 +90,7 @@ def _groups(
     policies: Sequence[str],
     overrides: Sequence[str],
     sweeps: Sequence[str],
+    on_air: bool,
 ) -> Iterator[list[_Setting]]:
     stems, field = Counter(path.stem for path in configs), entrants.field_of(policies)
     for key in map(entrants.key_of, (*overrides, *sweeps)):
@@ -91,7 +105,8 @@ def _groups(
             for variant in entrant.variants(written, folder, changes):
                 try:
                     plan = resolve_config(written, folder, variant)
-                    _check_simulated(plan)
+                    if not on_air:
+                        _check_simulated(plan)
                 except InputError as error:
                     raise InputError(f"{path}, with {entrant.name}: {error}") from None
                 section = plan.config.spectrum if entrant.chooses_channels else None
@@ -124,6 +139,8 @@ def _sweep_points(sweeps: Sequence[str]) -> list[dict[str, str]]:
 
 def _check_simulated(plan: Plan) -> None:
     radio = plan.config.radio
+    if plan.setup.profile.has_peer:
+        raise InputError("compare sends on a live link only with --on-air")
     if plan.setup.profile.driver not in ("model", "loopback"):
         raise InputError("compare needs a simulated radio: 'profile: model' or 'profile: loopback'")
     if radio.realtime or radio.record or radio.endpoint:

@@ -1,4 +1,4 @@
-"""One simulated run in this process, for sweeps."""
+"""One policy's run in this process, for comparisons."""
 
 import traceback
 from typing import Any
@@ -17,20 +17,20 @@ WINDOW, WINDOW_SLACK = 200, 0.05
 
 
 class Passes:
-    """Whether each frame was acknowledged, by slot."""
+    """Whether each frame was acknowledged, by slot and frame id."""
 
     def __init__(self) -> None:
-        self.by_slot: dict[int, bool] = {}
+        self._passed: dict[tuple[int, int], bool] = {}
 
     def on_report(self, report: Report) -> None:
         pass
 
     def on_result(self, result: FrameResult) -> None:
         if result.outcome != "fault":
-            self.by_slot[result.slot] = result.outcome == "ack"
+            self._passed[result.slot, result.frame_id] = result.outcome == "ack"
 
     def sliding_psr(self, window: int) -> np.ndarray:
-        sums = np.cumsum([0, *(self.by_slot[slot] for slot in sorted(self.by_slot))])
+        sums = np.cumsum([0, *(self._passed[frame] for frame in sorted(self._passed))])
         return (sums[window:] - sums[:-window]) / window
 
 
@@ -40,15 +40,29 @@ def simulated_radio(plan: Plan) -> Radio:
     )
 
 
+class Trial:
+    def __init__(self, plan: Plan, radio: Radio) -> None:
+        self._score, self._passes = Score(radio.capabilities), Passes()
+        self._theta_min = plan.config.link.theta_min
+
+    def run(self, cycle: Cycle, slots: int) -> None:
+        cycle.run([self._score, self._passes], slots)
+
+    def figures(self) -> dict[str, Any]:
+        """`run`'s, and `windows_below`."""
+        below = self._passes.sliding_psr(WINDOW) < self._theta_min - WINDOW_SLACK - 1e-9
+        return self._score.figures() | {
+            "windows_below": float(below.mean()) if len(below) else None
+        }
+
+
 def run_trial(plan: Plan, slots: int) -> dict[str, Any]:
-    """`run`'s figures and `windows_below`; or `error`, if the policy failed."""
-    radio, passes = simulated_radio(plan), Passes()
+    """The figures of a simulated run; or `error`, if the policy failed."""
+    radio = simulated_radio(plan)
     try:
-        cycle = Cycle(plan.config, radio, plan.setup.seed)
-        score = Score(radio.capabilities)
-        cycle.run([score, passes], slots)
+        cycle, trial = Cycle(plan.config, radio, plan.setup.seed), Trial(plan, radio)
+        trial.run(cycle, slots)
     except PolicyError as error:
         cause = "".join(traceback.format_exception(error.__cause__)) if error.__cause__ else ""
         return {"error": f"{cause}{error}"}
-    below = passes.sliding_psr(WINDOW) < plan.config.link.theta_min - WINDOW_SLACK - 1e-9
-    return score.figures() | {"windows_below": float(below.mean()) if len(below) else None}
+    return trial.figures()

@@ -13,6 +13,7 @@ SUITES = {
     "link": ("loss", "cold-start", "floor"),
     "spectrum": ("detector", "ranking"),
     "access": ("learning", "collisions"),
+    "ip": ("ip",),
 }
 
 log = logging.getLogger(__name__)
