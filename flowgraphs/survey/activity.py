@@ -54,4 +54,5 @@ def channel_activity(
 
     bands = [(hz - width_hz / 2, hz + width_hz / 2) for hz in channels_hz]
     found = scan(file, bands, lambda *_: None)
-    return timeline(list(map(found.signals, range(len(bands)))), found.noises, found.tunings[-1][1])
+    tables, noises = [b.signals() for b in found.bands], [b.noise for b in found.bands]
+    return timeline(tables, noises, found.tunings[-1][1])

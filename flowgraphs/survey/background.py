@@ -12,6 +12,7 @@ from cogradio.flowgraphs.survey.spectra import BLOCKS, CELL, Spectra
 _SAMPLED, _EXCERPT = 2**21, 2**14  # samples in all, and at least in each place
 _QUIET_SHARE = 0.02  # the least time for which a frequency must be idle
 _TILE = 4  # rows
+_LOUDEST_NOISE = 1e-3
 _DC_DRIFT = 0.05  # the share of the offset's power that may remain after subtracting it
 _WIDEST_CARRIER = 0.4  # of the band; wider ones cannot be told from a filter's passband
 
@@ -35,26 +36,33 @@ def measure_background(spectra: Spectra, spans: list[tuple[int, int]]) -> Backgr
     del views
     sounding = envelope > 0
     quiet = float(quiet_level(envelope[sounding], CELL / 4)) if sounding.any() else 0.0
-    power = power[sounding.reshape(len(power), -1).all(axis=1)]
-    tiles = power[: len(power) // _TILE * _TILE].reshape(-1, _TILE, size).mean(axis=1)
     # Rounding hides noise below its own, and float32 arithmetic adds some.
     least = max(step**2 / 6, 1e-9 * float(envelope.mean()), 1e-30)
-    squelched = sounding.mean() < 0.9 and len(runs(~sounding)) > 2 and envelope.max() < 10 * quiet
-    if not len(tiles) or (squelched and quiet > 4 * least):
-        flat = np.full(size, max(least, 1e-4 * quiet), np.float32)
-        return Background(0 * dc, flat, flat, float(flat[0]), [], 0.0)
+    if quiet > least:  # or else zeros are the readings of a quiet receiver
+        power = power[sounding.reshape(len(power), -1).all(axis=1)]
+    tiles = power[: len(power) // _TILE * _TILE].reshape(-1, _TILE, size).mean(axis=1)
+    flat = np.full(size, max(least, 1e-4 * quiet), np.float32)
+    silence = Background(0 * dc, flat, flat, float(flat[0]), [], 0.0)
+    if not (len(tiles) and quiet):
+        return silence
 
-    level = np.maximum(quiet_level(tiles, _TILE * BLOCKS), 1e-3 * least)
+    level = np.maximum(_quiet_spectrum(tiles), 1e-3 * least)
     if np.median(level) > 4 * max(quiet, least):  # the only pauses are shorter than a tile
-        level = np.full(size, quiet)
-    noise, carriers = _separate_carriers(level, tiles, least)
+        level = np.full(size, max(quiet, 1e-3 * least))
     dc_power = float(np.mean(abs(dc) ** 2))
+    noise, carriers = _separate_carriers(level, tiles, least, dc_power)
+    steady = float(noise.mean() + sum(carrier[-1] for carrier in carriers))
+    if quiet > least and sounding.mean() < 0.9:
+        # Zeros are lost samples, unless what lies between them is no noise.
+        loud = len(runs(~sounding)) > 2 and max(_LOUDEST_NOISE, envelope.max() / 10) < quiet
+        if loud or steady > 100 * noise.mean():
+            return silence
     floor = float(noise.mean()) + dc_power
     # Stop bands are not trusted to stay empty, and a short recording's estimate is rough.
     level = np.maximum(level, max(least, noise.mean() / 4)) * (1 + 1 / np.sqrt(len(tiles)))
     level[size // 2 - 1 : size // 2 + 2] += _DC_DRIFT * dc_power * size * np.array([1, 4, 1]) / 6
     return Background(
-        dc, np.maximum(noise, least), level.astype(np.float32), max(quiet, least), carriers, floor
+        dc, np.maximum(noise, least), level.astype(np.float32), max(steady, least), carriers, floor
     )
 
 
@@ -71,6 +79,14 @@ def quiet_level(power: np.ndarray, shape: float) -> np.ndarray:
         under = power <= (level * cut / shape).astype(np.float32)
         level = (power * under).sum(axis=0) / np.maximum(under.sum(axis=0), 1) / kept
     return level
+
+
+def _quiet_spectrum(tiles: np.ndarray) -> np.ndarray:
+    """Each bin's own lowest cluster, which a faint and frequent signal can blur, or its mean while
+    the whole band is at its quietest."""
+    totals = tiles.mean(axis=1)
+    calm = tiles[totals <= max(1.5 * np.quantile(totals, _QUIET_SHARE), np.sort(totals)[:8][-1])]
+    return np.minimum(quiet_level(tiles, _TILE * BLOCKS), 1.1 * calm.mean(axis=0))
 
 
 def _excerpts(spectra: Spectra, spans: list[tuple[int, int]]) -> list[np.ndarray]:
@@ -104,16 +120,18 @@ def _offsets(excerpts: list[np.ndarray]) -> np.ndarray:
 
 
 def _separate_carriers(
-    level: np.ndarray, tiles: np.ndarray, least: float
+    level: np.ndarray, tiles: np.ndarray, least: float, dc_power: float
 ) -> tuple[np.ndarray, list[tuple[int, int, float, float]]]:
     """The noise under the peaks of `level`, and those peaks, which it raises to their median."""
     size, noise, carriers = len(level), level.copy(), []
     baseline = grey_opening(level, int(_WIDEST_CARRIER * size) | 1, mode="wrap")
-    ratio = level / np.maximum(baseline, least)
+    ratio = level / np.maximum(baseline, max(least, baseline.mean() / 4))
     for first, stop in runs(ratio > 2):
         usual = np.maximum(np.median(tiles[:, first:stop], axis=0), level[first:stop])
         bins, excess = np.arange(first, stop), usual - baseline[first:stop]
-        if level[first:stop][abs(bins - size // 2) <= 1].sum() > 0.4 * level[first:stop].sum():
+        middle = size // 2
+        spike = first <= middle < stop and level[middle] > level[[middle - 2, middle + 2]].sum()
+        if spike and (ratio[middle] < 300 or excess.sum() / size < dc_power):
             # The receiver's own flicker about DC, unless a burst is there for most of the time.
             level[first:stop] = np.minimum(2 * usual, 10 * level[first:stop])
         elif ratio[first:stop].max() > 4:

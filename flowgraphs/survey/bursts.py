@@ -1,16 +1,18 @@
 """From pulses to bursts: what one transmitter sent in one go."""
 
 from array import array
+from bisect import bisect
 from dataclasses import dataclass
 
 import numpy as np
 
 _FADE_CYCLES, _LONGEST_FADE_S = 20, 2e-3  # a signal B Hz wide can fade for a few times 1/B
-_KEYED_WIDTH_HZ, _KEYED_PULSE_S, _KEYED_GAP_S = 60e3, 3e-3, 10e-3  # on-off keying
+_KEYED_WIDTH_HZ, _KEYED_PULSE_S, _KEYED_GAP_S = 250e3, 4e-3, 10e-3  # on-off keying
+_BY_PRODUCT = 300  # what is this much weaker, and touches a burst, comes from it
 _SHIFT_HZ, _TONE_S = 250e3, 10e-3  # frequency-shift keying
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Signal:
     start: float
     end: float
@@ -18,26 +20,45 @@ class Signal:
     low: float
     high: float
     power: float
+    tonal: bool
     airtime: float = 0
     last_pulse: float = 0  # its length
 
     def __post_init__(self) -> None:
         self.airtime = self.last_pulse = self.end - self.start
 
-    def take(self, other: "Signal", at_once: bool) -> None:
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    def extend(self, pulse: "Signal") -> None:
+        airtime = self.airtime + min(pulse.airtime, max(pulse.end - self.end, 0))
+        self._blend(pulse, airtime)
+        if pulse.end > self.end:
+            unbroken = abs(pulse.start - self.end) < 1e-9 and self.meets(pulse)
+            self.last_pulse = pulse.last_pulse + unbroken * self.last_pulse
+            self.end = pulse.end
+
+    def absorb(self, other: "Signal") -> None:
+        """Take in something that was sent at the same time. A far weaker part moves no edge."""
+        parts = [each for each in (self, other) if 4 * each.power > max(self.power, other.power)]
+        self._blend(other, max(part.airtime for part in parts))
+        self.start, self.end = min(part.start for part in parts), max(part.end for part in parts)
+
+    def _blend(self, other: "Signal", airtime: float) -> None:
         mine, theirs = self.power * self.airtime, other.power * other.airtime
-        self.frequency += (other.frequency - self.frequency) * theirs / (mine + theirs)
-        if theirs > 10 * mine:
-            self.low, self.high = other.low, other.high
-        elif other.power > self.power / 4 and theirs > mine / 100:
+        share = theirs / (mine + theirs)
+        if 0.25 < other.power / self.power < 4 and (self.tonal or not self.meets(other)):
             self.low, self.high = min(self.low, other.low), max(self.high, other.high)
-        if at_once:
-            self.airtime = max(self.airtime, other.airtime)
-        elif other.end > self.end:
-            self.airtime += min(other.airtime, other.end - self.end)
-            self.last_pulse = other.last_pulse
-        self.start, self.end = min(self.start, other.start), max(self.end, other.end)
-        self.power = (mine + theirs) / self.airtime
+        elif share > 0.1:
+            self.low += (other.low - self.low) * share
+            self.high += (other.high - self.high) * share
+        self.tonal = other.tonal if share > 0.5 else self.tonal
+        self.frequency += (other.frequency - self.frequency) * share
+        self.power, self.airtime = (mine + theirs) / airtime, airtime
+
+    def meets(self, other: "Signal") -> bool:
+        return self.low <= other.high and other.low <= self.high
 
 
 class BurstJoiner:
@@ -52,39 +73,69 @@ class BurstJoiner:
     def __len__(self) -> int:
         return len(self._closed) // 6
 
-    def add(self, pulse: Signal) -> None:
-        self._close(pulse.start - max(self._gap_s or 0, _KEYED_GAP_S) - 2 * self._row_s)
-        for burst in reversed(self._open):
-            if self._continues(burst, pulse):
-                burst.take(pulse, at_once=False)
-                return
-        self._open.append(pulse)
+    def add(self, pulses: list[Signal], start: float, end: float) -> None:
+        """The pulses of the chunk from `start` to `end`, whose edges cut some of them short."""
+        for pulse in self._without_parts(pulses, start, end):
+            self._close(pulse.start - max(self._gap_s or 0, _KEYED_GAP_S) - 2 * self._row_s)
+            joined = [burst for burst in self._open if self._continues(burst, pulse)]
+            if not joined:
+                self._open.append(pulse)
+                continue
+            burst = max(joined, key=lambda burst: burst.power * burst.airtime)
+            burst.extend(pulse)
+            for other in joined:
+                if other is not burst and pulse.power > burst.power / 4:
+                    burst.absorb(other)
+                    self._open.remove(other)
 
     def table(self) -> np.ndarray:
         self._close(np.inf)
         return np.frombuffer(self._closed).reshape(-1, 6)
 
+    def _without_parts(self, pulses: list[Signal], start: float, end: float) -> list[Signal]:
+        """A short pulse can show in several places: as harmonics, or as patches of a wide band."""
+        pulses, slack = sorted(pulses, key=lambda pulse: pulse.start), 1.5 * self._row_s
+        starts, parts = [pulse.start for pulse in pulses], set()
+        for whole in sorted(pulses, key=lambda pulse: -pulse.power):
+            short = whole.airtime < _KEYED_PULSE_S and start < whole.start and whole.end < end
+            if whole in parts or not short:
+                continue
+            first, stop = bisect(starts, whole.start - slack), bisect(starts, whole.end + slack)
+            for part in pulses[first:stop]:
+                if part is whole or part in parts or part.end > whole.end + slack:
+                    continue
+                shared = min(part.end, whole.end) - max(part.start, whole.start)
+                if shared > 0 and part.power <= whole.power / (1 if whole.meets(part) else 3):
+                    whole.absorb(part)
+                    parts.add(part)
+        return [pulse for pulse in pulses if pulse not in parts]
+
     def _continues(self, burst: Signal, pulse: Signal) -> bool:
-        gap, width = pulse.start - burst.end, max(burst.high - burst.low, pulse.high - pulse.low)
-        if gap > _LONGEST_FADE_S and width > _KEYED_WIDTH_HZ and self._gap_s is None:
+        gap, contrast = pulse.start - burst.end, pulse.power / burst.power
+        most = _BY_PRODUCT if gap > -2 * self._row_s else 10
+        if not 1 / most < contrast < most:
             return False
-        shorter, contrast = min(burst.last_pulse, pulse.last_pulse), pulse.power / burst.power
-        apart = abs(pulse.frequency - burst.frequency)
-        if max(burst.low, pulse.low) > min(burst.high, pulse.high):
-            hands_over = abs(gap) <= 2 * self._row_s and shorter < _TONE_S
-            return hands_over and apart < _SHIFT_HZ and 0.25 < contrast < 4
+        shorter, longer = sorted((burst.last_pulse, pulse.last_pulse))
+        if not burst.meets(pulse):
+            near = abs(pulse.frequency - burst.frequency) < _SHIFT_HZ
+            hands_over = -4 <= gap / self._row_s <= 2 and shorter < _TONE_S
+            together = pulse.start - burst.start <= 4 * self._row_s
+            tones = burst.tonal and pulse.tonal
+            return tones and near and (hands_over or together) and 0.25 < contrast < 4
         if self._gap_s is not None:
             return gap <= self._gap_s
-        if width <= _KEYED_WIDTH_HZ and shorter < _KEYED_PULSE_S and 0.1 < contrast < 10:
-            return gap <= _KEYED_GAP_S
-        return gap <= min(_FADE_CYCLES / width, _LONGEST_FADE_S)
+        width = max(burst.width, pulse.width)
+        keyed = (burst.tonal or pulse.tonal) and width < _KEYED_WIDTH_HZ
+        if keyed and shorter < _KEYED_PULSE_S and 0.03 < contrast < 30:
+            return gap <= min(_KEYED_GAP_S, 20 * max(shorter, self._row_s) + longer)
+        return gap <= min(_FADE_CYCLES / width, _LONGEST_FADE_S, longer + 2 * self._row_s)
 
     def _close(self, before: float) -> None:
         for burst in sorted((b for b in self._open if b.end < before), key=lambda b: b.power):
-            self._open = [other for other in self._open if other is not burst]
+            self._open.remove(burst)
             for other in self._open:
-                if other.start < burst.end and burst.start < other.end and self._one(burst, other):
-                    other.take(burst, at_once=True)
+                if self._one(burst, other):
+                    other.absorb(burst)
                     break
             else:
                 if burst.end - burst.start >= self._shortest_s:
@@ -101,16 +152,20 @@ class BurstJoiner:
 
     def _one(self, first: Signal, second: Signal) -> bool:
         """Whether one is the other's second tone, or its image, harmonic or splatter."""
+        if max(first.start - second.end, second.start - first.end) > self._row_s:
+            return False
         weak, strong = (first, second) if first.power < second.power else (second, first)
         length, contrast = strong.end - strong.start, strong.power / weak.power
         slack = 2 * self._row_s + min(0.1 * length, _LONGEST_FADE_S)
         late, early = weak.start - strong.start, strong.end - weak.end
         if min(late, early) < -slack:
-            return False
+            return contrast > _BY_PRODUCT and weak.airtime < length + 2 * slack
+        if late > length or early > length:
+            return contrast > 30
         apart = max(weak.low - strong.high, strong.low - weak.high)
         if max(late, early) <= slack and apart < _SHIFT_HZ:
             return True
         if contrast > 6 and late + early < 0.1 * length + slack:
             return True
         brief = weak.airtime < 8 * self._row_s
-        return apart <= 0 or (contrast > 30 and (brief or apart < strong.high - strong.low))
+        return apart <= 0 or contrast > (10 if brief else 30 if apart < 2 * strong.width else 100)

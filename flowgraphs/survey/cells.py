@@ -8,7 +8,7 @@ from cogradio.flowgraphs.survey.spectra import BLOCKS
 
 IDLE, SPILL, FAINT, CLEAR = range(4)  # CLEAR stands out within one row
 _FALSE_ALARM = 1e-13  # for each tile, of which 4 GB has about 10^10
-_NOISE_ERROR, _LEAST_RATIO = 1.2, 2.0
+_NOISE_ERROR, _LEAST_RATIO = 1.2, 2.5
 _SIDES = np.array([1, 4, 16, 64])
 _MOST_CELLS = 256  # more would gain nothing against _LEAST_RATIO
 _GROUPS = 64

@@ -21,19 +21,63 @@ _SHORTEST = 100  # samples; anything briefer is a click
 _CHANNEL_BINS, _MOST_BINS = 16, 2**14
 
 
-class Scan(NamedTuple):
-    """For each band asked for: a table of bursts, one of carriers, and the power of its noise."""
+class Band:
+    """A range of frequencies that is searched as if nothing lay outside it."""
 
-    bursts: list[np.ndarray]
-    carriers: list[list[list[float]]]
-    noises: list[float]
+    def __init__(self, low_hz: float, high_hz: float, joiner: BurstJoiner) -> None:
+        self._edges, self.joiner = (low_hz, high_hz), joiner
+        self.carriers = np.empty((0, 6))
+
+    def tune(self, center: float, rate: float, background: Background) -> bool:
+        """Whether any of it is in view."""
+        size = len(background.level)
+        low, high = ((hz - center) / rate * size + size / 2 for hz in self._edges)
+        # The window spreads a neighbour into the bins at each edge.
+        guard = min(2, (high - low) / 4)
+        first = int(np.clip(np.ceil(low + guard) if low > 0 else 0, 0, size - 1))
+        stop = int(np.clip(high - guard + 1 if high < size else size, first + 1, size))
+        self._bins, self._rate, self._background = slice(first, stop), rate, background
+        self._hz = lambda place: center + rate * (place / size - 0.5)
+        self.noise = float(background.noise[first:stop].sum()) / size
+        return high > 0 and low < size
+
+    def search(
+        self, first: int, stop: int, ratios: np.ndarray, states: np.ndarray, envelope: np.ndarray
+    ) -> None:
+        """Take the chunk from sample `first` to `stop`."""
+        bins, rate, background, signals = self._bins, self._rate, self._background, []
+        for start, end, *places, power, tonal in find_pulses(
+            ratios[:, bins], states[:, bins], background.level[bins], envelope, background.envelope
+        ):
+            wavering = any(
+                abs(bins.start + places[0] - middle) < high - low and power < 2 * steady
+                for low, high, middle, steady in background.carriers
+            )
+            if first + start < stop and not wavering:
+                times = (first + start) / rate, min(first + end, stop) / rate
+                hz, low, high = (self._hz(bins.start + place) for place in places)
+                signals.append(Signal(*times, hz, low, high, power, tonal))
+        self.joiner.add(signals, first / rate, stop / rate)
+
+    def note_carriers(self, start_s: float, end_s: float) -> None:
+        first, stop = self._bins.start, self._bins.stop
+        for low, high, middle, power in self._background.carriers:
+            shared = min(high, stop) - max(low, first)
+            if first - 0.5 <= middle < stop - 0.5 or 2 * shared > stop - first:
+                band = map(self._hz, (middle, low - 0.5, high - 0.5))
+                row = [start_s, end_s, *band, power * shared / (high - low)]
+                self.carriers = np.vstack([self.carriers, row])
+
+    def signals(self) -> np.ndarray:
+        """Bursts and carriers in one table."""
+        bursts = self.joiner.table()
+        return np.vstack([bursts, self.carriers]) if len(self.carriers) else bursts
+
+
+class Scan(NamedTuple):
+    bands: list[Band]
     tunings: list[tuple[float, float, float]]  # start, end and centre
     floor: float
-
-    def signals(self, band: int) -> np.ndarray:
-        """Bursts and carriers in one table."""
-        bursts, carriers = self.bursts[band], self.carriers[band]
-        return np.vstack([bursts, carriers]) if carriers else bursts
 
 
 def scan(
@@ -43,7 +87,7 @@ def scan(
     gap_s: float | None = None,
     picture: Picture | None = None,
 ) -> Scan:
-    """`bands` are (low, high) in Hz, and each is searched as if nothing lay outside it."""
+    """`bands` are (low, high) in Hz."""
     rate, stops = file.sample_rate, [start for start, _ in file.tunings[1:]] + [file.count]
     tunings = [(a, b, hz or 0.0) for (a, hz), b in zip(file.tunings, stops, strict=True) if b > a]
     shortest = min(stop - start for start, stop, _ in tunings)
@@ -56,57 +100,34 @@ def scan(
         offsets = (np.arange(size) - size // 2) * bin_hz
         picture.begin(-(-file.count // size), file.count / rate, offsets, len(tunings) > 1)
 
-    joiners = [BurstJoiner(size / rate, _SHORTEST / rate, gap_s) for _ in bands]
-    carriers: list[list[list[float]]] = [[] for _ in bands]
-    noises, covered = [0.0] * len(bands), []
+    found = [
+        Band(low, high, BurstJoiner(size / rate, _SHORTEST / rate, gap_s)) for low, high in bands
+    ]
     backgrounds: dict[float, Background] = {}
+    covered = []
     for start, stop, center in tunings:
         if center not in backgrounds:
             spans = [(a, b) for a, b, hz in tunings if hz == center]
             backgrounds[center] = measure_background(spectra, spans)
-        background, lowest = backgrounds[center], center - rate / 2
-        detector = CellDetector(background.level)
-        parts = {
-            n: _bins((low - lowest) / bin_hz, (high - lowest) / bin_hz, size)
-            for n, (low, high) in enumerate(bands)
-            if high > lowest and low < lowest + rate
-        }
+        background, detector = backgrounds[center], CellDetector(backgrounds[center].level)
+        tuned = [band for band in found if band.tune(center, rate, background)]
         for first, power, envelope in spectra.stream(start, stop, background.dc):
+            reached = min(first + len(power) * size, stop)
             ratios, states = detector.detect(power)
-            for n, bins in parts.items():
-                level, origin = background.level[bins], lowest + bins.start * bin_hz
-                found = find_pulses(
-                    ratios[:, bins], states[:, bins], level, envelope, background.envelope
-                )
-                for begin, end, *band, strength in sorted(found):
-                    if first + begin < stop and not any(
-                        abs(bins.start + band[0] - middle) < high - low and strength < 2 * steady
-                        for low, high, middle, steady in background.carriers
-                    ):
-                        times = (first + begin) / rate, min(first + end, stop) / rate
-                        hz, low, high = (origin + bin_hz * place for place in band)
-                        joiners[n].add(Signal(*times, hz, low, high, strength))
+            for band in tuned:
+                band.search(first, reached, ratios, states, envelope)
             if picture:
                 picture.add(first // size, power)
-            reached = min(first + len(power) * size, stop)
             progress("bursts", reached / file.count)
-            if full := sum(map(len, joiners)) > MAX_BURSTS:
+            if full := sum(len(band.joiner) for band in found) > MAX_BURSTS:
                 break
         covered.append((start / rate, reached / rate, center))
-        for n, bins in parts.items():
-            noises[n] = float(background.noise[bins].sum()) / size
-            for low, high, middle, steady in background.carriers:
-                if (shared := min(high, bins.stop) - max(low, bins.start)) > 0:
-                    band = [lowest + bin_hz * place for place in (middle, low - 0.5, high - 0.5)]
-                    if bins.start <= middle < bins.stop or 2 * shared > bins.stop - bins.start:
-                        carriers[n].append(
-                            [*covered[-1][:2], *band, steady * shared / (high - low)]
-                        )
+        for band in tuned:
+            band.note_carriers(start / rate, reached / rate)
         if full:
             log.warning(f"stopped after {MAX_BURSTS:,} bursts, {reached / rate:g} s into the file")
             break
-    floor = float(np.median([background.floor for background in backgrounds.values()]))
-    return Scan([joiner.table() for joiner in joiners], carriers, noises, covered, floor)
+    return Scan(found, covered, float(np.median([each.floor for each in backgrounds.values()])))
 
 
 def _block_size(rate: float, narrowest_hz: float, count: int, shortest: int) -> int:
@@ -114,10 +135,3 @@ def _block_size(rate: float, narrowest_hz: float, count: int, shortest: int) -> 
     wanted = max(np.sqrt(rate / 24), _CHANNEL_BINS * rate / narrowest_hz)
     most = min(_MOST_BINS, count / 128, shortest / 16)
     return max(64, 2 ** round(np.log2(min(wanted, most))))
-
-
-def _bins(low: float, high: float, size: int) -> slice:
-    """The bins of a band, less those at its edges into which the window spreads a neighbour."""
-    guard = min(2, (high - low) / 4)
-    first = int(np.clip(np.ceil(low + guard) if low > 0 else 0, 0, size - 1))
-    return slice(first, int(np.clip(high - guard + 1 if high < size else size, first + 1, size)))

@@ -19,23 +19,34 @@ _MOST_FOUND = 64
 
 
 def find_channels(bursts: np.ndarray) -> list[tuple[float, float]]:
-    """(frequency, width) of the burst with most energy, then of the next outside it, and so on."""
+    """(frequency, width) about the burst with most energy, then the next outside it, and so on."""
     channels: list[tuple[float, float]] = []
-    energy = bursts[:, POWER] * (bursts[:, END] - bursts[:, START])
+    power = bursts[:, POWER]
+    energy = power * (bursts[:, END] - bursts[:, START])
     while energy.any() and len(channels) < _MOST_FOUND:
-        _, _, frequency, low, high, _ = bursts[best := energy.argmax()]
-        members = (energy > 0) & (low <= bursts[:, FREQUENCY]) & (bursts[:, FREQUENCY] <= high)
-        members[best] = True
-        frequency = np.average(bursts[members, FREQUENCY], weights=energy[members])
-        channels.append((float(frequency), float(2 * max(high - frequency, frequency - low))))
+        seed = energy.argmax()
+        members = (energy > 0) & within(bursts, *_band(bursts[seed])) & (power > power[seed] / 10)
+        # The seed may be two neighbours that sent together; the one of median width is typical.
+        peers = bursts[members]
+        typical = peers[np.argsort(peers[:, HIGH] - peers[:, LOW])[(len(peers) - 1) // 2]]
+        frequency, width = _band(typical)
+        members = (energy > 0) & within(bursts, frequency, width)
+        centred = members & (abs(bursts[:, FREQUENCY] - frequency) <= width / 2)
+        frequency = float(np.average(bursts[centred, FREQUENCY], weights=energy[centred]))
+        channels.append((frequency, width))
         energy[members] = 0
     return sorted(channels)
 
 
+def _band(burst: np.ndarray) -> tuple[float, float]:
+    _, _, frequency, low, high, _ = burst.tolist()
+    return frequency, 2 * max(high - frequency, frequency - low)
+
+
 def within(bursts: np.ndarray, frequency: float, width: float) -> np.ndarray:
-    """[burst, (start, end)] of those that are centred in a channel, or cover its centre."""
+    """Which bursts are centred in a channel, or cover its centre."""
     covering = (bursts[:, LOW] <= frequency) & (frequency <= bursts[:, HIGH])
-    return bursts[covering | (abs(bursts[:, FREQUENCY] - frequency) <= width / 2), :2]
+    return covering | (abs(bursts[:, FREQUENCY] - frequency) <= width / 2)
 
 
 def summarise(

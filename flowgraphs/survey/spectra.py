@@ -11,6 +11,7 @@ from cogradio.flowgraphs.sensing.periodogram import Periodogram
 CELL = 16  # samples in one value of the envelope
 BLOCKS = 2  # in a row: Hann windows that overlap by half weigh all samples nearly alike
 _CHUNK = 2**18
+_TINY = np.float32(1e-28)
 _ABSURD = np.float32(1e24)  # a power above this would overflow, and counts as no reading
 
 
@@ -64,6 +65,7 @@ def _clean(parts: np.ndarray, dc: np.ndarray, clean: np.ndarray) -> np.ndarray:
             target[n] = value
             raw += source[n] * source[n]
             power += value * value
+        power = max(power, _TINY)
         if not 0 < raw < _ABSURD:
             power = np.float32(0)
             for n in range(len(dc)):

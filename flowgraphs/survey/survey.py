@@ -41,19 +41,19 @@ def survey(
 
     bands = [(-np.inf, np.inf), *((hz - width / 2, hz + width / 2) for hz in channels)]
     found, slot_s = scan(file, bands, progress, gap_s, picture), slot_s or SLOT_S
-    tunings, signals, summaries = np.array(found.tunings), found.signals(0), []
+    whole, *given = found.bands
+    tunings, signals, summaries = np.array(found.tunings), whole.signals(), []
     plan = [(hz, width) for hz in channels] or find_channels(signals)
     for n, (hz, width) in enumerate(plan or [(hz, file.sample_rate) for hz in set(tunings[:, 2])]):
-        spans = found.signals(n + 1)[:, :2] if channels else within(signals, hz, width)
-        tuned = abs(tunings[:, 2] - hz) <= file.sample_rate / 2 * 1.001
+        spans = given[n].signals()[:, :2] if given else signals[within(signals, hz, width), :2]
+        tuned = abs(tunings[:, 2] - hz) <= file.sample_rate / 2
         spans = spans[tuned[tunings[:, 0].searchsorted(spans[:, 0], side="right") - 1]]
         if tuned.any():
             summaries.append(summarise(float(hz), width, spans, tunings[tuned, :2], slot_s))
     return Survey(
         file.sample_rate, file.tunings[0][1] if len(file.tunings) == 1 else None,
         found.tunings[-1][1], slot_s, decibels(found.floor) if found.floor else None,
-        len(found.bursts[0]), listed(found.bursts[0]),
-        listed(np.reshape(found.carriers[0], (-1, 6))), summaries,
+        len(whole.joiner), listed(whole.joiner.table()), listed(whole.carriers), summaries,
     )  # fmt: skip
 
 
