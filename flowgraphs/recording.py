@@ -118,7 +118,7 @@ def _open_pair(path: Path) -> tuple[Path, Any, IO[bytes], int]:
 
 def _open_archive(path: Path) -> tuple[Path, Any, IO[bytes], int]:
     """The library would unpack a compressed archive into memory, so members are streamed here."""
-    extract: Callable[[str], Any]
+    extract: Any
     try:
         if path.suffix.lower() == ".zip":
             zipped = zipfile.ZipFile(path)

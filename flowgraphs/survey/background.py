@@ -13,7 +13,7 @@ _SAMPLED, _EXCERPT = 2**21, 2**14  # samples in all, and at least in each place
 _QUIET_SHARE = 0.02  # the least time for which a frequency must be idle
 _TILE = 4  # rows
 _LOUDEST_NOISE = 1e-3
-_DC_DRIFT = 0.05  # the share of the offset's power that may remain after subtracting it
+_DC_DRIFT = 0.01  # the share of the offset's power that may remain after subtracting it
 _WIDEST_CARRIER = 0.4  # of the band; wider ones cannot be told from a filter's passband
 
 

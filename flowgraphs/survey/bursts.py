@@ -22,6 +22,7 @@ class Signal:
     power: float
     tonal: bool
     airtime: float = 0
+    pulses: int = 1
     last_pulse: float = 0  # its length
 
     def __post_init__(self) -> None:
@@ -34,10 +35,10 @@ class Signal:
     def extend(self, pulse: "Signal") -> None:
         airtime = self.airtime + min(pulse.airtime, max(pulse.end - self.end, 0))
         self._blend(pulse, airtime)
-        if pulse.end > self.end:
-            unbroken = abs(pulse.start - self.end) < 1e-9 and self.meets(pulse)
-            self.last_pulse = pulse.last_pulse + unbroken * self.last_pulse
-            self.end = pulse.end
+        paused = pulse.start > self.end
+        self.pulses += paused
+        self.last_pulse = pulse.airtime + (0 if paused else self.last_pulse)
+        self.end = max(self.end, pulse.end)
 
     def absorb(self, other: "Signal") -> None:
         """Take in something that was sent at the same time. A far weaker part moves no edge."""
@@ -94,7 +95,7 @@ class BurstJoiner:
 
     def _without_parts(self, pulses: list[Signal], start: float, end: float) -> list[Signal]:
         """A short pulse can show in several places: as harmonics, or as patches of a wide band."""
-        pulses, slack = sorted(pulses, key=lambda pulse: pulse.start), 1.5 * self._row_s
+        pulses, slack = sorted(pulses, key=lambda p: (p.start, p.frequency)), 1.5 * self._row_s
         starts, parts = [pulse.start for pulse in pulses], set()
         for whole in sorted(pulses, key=lambda pulse: -pulse.power):
             short = whole.airtime < _KEYED_PULSE_S and start < whole.start and whole.end < end
@@ -115,20 +116,26 @@ class BurstJoiner:
         most = _BY_PRODUCT if gap > -2 * self._row_s else 10
         if not 1 / most < contrast < most:
             return False
-        shorter, longer = sorted((burst.last_pulse, pulse.last_pulse))
+        usual = min(burst.airtime / burst.pulses, burst.last_pulse)
+        shorter, longer = sorted((usual, pulse.airtime))
+        tones = burst.tonal and pulse.tonal
         if not burst.meets(pulse):
-            near = abs(pulse.frequency - burst.frequency) < _SHIFT_HZ
-            hands_over = -4 <= gap / self._row_s <= 2 and shorter < _TONE_S
-            together = pulse.start - burst.start <= 4 * self._row_s
-            tones = burst.tonal and pulse.tonal
-            return tones and near and (hands_over or together) and 0.25 < contrast < 4
+            apart = abs(pulse.frequency - burst.frequency)
+            if apart > _SHIFT_HZ or not 0.25 < contrast < 4:
+                return False
+            late, overlap = (pulse.start - burst.start) / self._row_s, -gap / self._row_s
+            if tones and (late <= 8 or (-2 <= overlap <= 4 and shorter < _TONE_S)):
+                return True  # they start together, or one hands over to the other
+            twins = late <= 2 and abs(pulse.end - burst.end) <= 2 * self._row_s
+            return twins and apart > 2.5 * pulse.width
         if self._gap_s is not None:
             return gap <= self._gap_s
         width = max(burst.width, pulse.width)
-        keyed = (burst.tonal or pulse.tonal) and width < _KEYED_WIDTH_HZ
+        keyed = burst.tonal and (pulse.tonal or burst.pulses > 3) and width < _KEYED_WIDTH_HZ
         if keyed and shorter < _KEYED_PULSE_S and 0.03 < contrast < 30:
             return gap <= min(_KEYED_GAP_S, 20 * max(shorter, self._row_s) + longer)
-        return gap <= min(_FADE_CYCLES / width, _LONGEST_FADE_S, longer + 2 * self._row_s)
+        fade = _FADE_CYCLES / (pulse.width if tones else width)
+        return gap <= min(fade, _LONGEST_FADE_S, longer + 2 * self._row_s)
 
     def _close(self, before: float) -> None:
         for burst in sorted((b for b in self._open if b.end < before), key=lambda b: b.power):
@@ -158,14 +165,17 @@ class BurstJoiner:
         length, contrast = strong.end - strong.start, strong.power / weak.power
         slack = 2 * self._row_s + min(0.1 * length, _LONGEST_FADE_S)
         late, early = weak.start - strong.start, strong.end - weak.end
+        apart = max(weak.low - strong.high, strong.low - weak.high)
+        # One tone may lead in or trail off alone.
+        leeway = slack + length * (0.3 if weak.tonal and strong.tonal else 0.05)
+        nearer, further = sorted((abs(late), abs(early)))
+        if nearer <= slack and further <= leeway and apart < _SHIFT_HZ:
+            return True
         if min(late, early) < -slack:
             return contrast > _BY_PRODUCT and weak.airtime < length + 2 * slack
-        if late > length or early > length:
+        if max(late, early) > length:
             return contrast > 30
-        apart = max(weak.low - strong.high, strong.low - weak.high)
-        if max(late, early) <= slack and apart < _SHIFT_HZ:
-            return True
-        if contrast > 6 and late + early < 0.1 * length + slack:
+        if late + early < 0.1 * length + slack and contrast > 6:
             return True
         brief = weak.airtime < 8 * self._row_s
         return apart <= 0 or contrast > (10 if brief else 30 if apart < 2 * strong.width else 100)

@@ -11,7 +11,8 @@ _FALSE_ALARM = 1e-13  # for each tile, of which 4 GB has about 10^10
 _NOISE_ERROR, _LEAST_RATIO = 1.2, 2.5
 _SIDES = np.array([1, 4, 16, 64])
 _MOST_CELLS = 256  # more would gain nothing against _LEAST_RATIO
-_GROUPS = 64
+_GROUPS = 64  # of bins, between which spill is worked out
+_LOUD = np.float32(50)  # the least ratio whose spill matters
 
 
 class CellDetector:
@@ -29,7 +30,7 @@ class CellDetector:
         groups = min(_GROUPS, size // 4)
         apart = abs(np.subtract.outer(range(groups), range(groups)))
         bins = size / np.pi * np.sin(np.pi * apart / groups)
-        self._skirts = np.clip(1 / np.maximum(bins, 1) ** 2, 1e-5, 1e-2).astype(np.float32)
+        self._skirts = np.clip(0.6 / np.maximum(bins, 1) ** 2, 2e-6, 5e-3).astype(np.float32)
 
     def detect(self, power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's power over the background, and its state."""
@@ -50,18 +51,18 @@ def _mark_spill(
     for row in range(len(ratios)):
         ratio, state, loud = ratios[row], states[row], 0
         for n in range(size):
-            loud += ratio[n] > 50
+            loud += ratio[n] > _LOUD
         if not loud:
             continue
         for group in range(groups):
             skirt[group] = 0
         for source in range(groups):
-            peak = np.float32(0)
+            power = np.float32(0)
             for n in range(source * width, (source + 1) * width):
-                peak = max(peak, ratio[n] * level[n] * np.float32(ratio[n] > 50))
-            if peak:
+                power += ratio[n] * level[n] * np.float32(ratio[n] > _LOUD)
+            if power:
                 for group in range(groups):
-                    skirt[group] = max(skirt[group], peak * skirts[source, group])
+                    skirt[group] += power * skirts[source, group]
         for group in range(groups):
             for n in range(group * width, (group + 1) * width):
                 spill = skirt[group] / level[n]

@@ -9,9 +9,9 @@ from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.recording import IqFile
 from cogradio.flowgraphs.survey.background import Background, measure_background
 from cogradio.flowgraphs.survey.bursts import BurstJoiner, Signal
-from cogradio.flowgraphs.survey.cells import CellDetector
+from cogradio.flowgraphs.survey.cells import FAINT, CellDetector
 from cogradio.flowgraphs.survey.findings import MAX_BURSTS, Picture, Progress
-from cogradio.flowgraphs.survey.pulses import find_pulses
+from cogradio.flowgraphs.survey.pulses import Chunk
 from cogradio.flowgraphs.survey.sources import MIN_SAMPLES
 from cogradio.flowgraphs.survey.spectra import Spectra
 
@@ -46,9 +46,10 @@ class Band:
     ) -> None:
         """Take the chunk from sample `first` to `stop`."""
         bins, rate, background, signals = self._bins, self._rate, self._background, []
-        for start, end, *places, power, tonal in find_pulses(
-            ratios[:, bins], states[:, bins], background.level[bins], envelope, background.envelope
-        ):
+        if states[:, bins].max() < FAINT:
+            return
+        chunk = Chunk(ratios[:, bins], background.level[bins], envelope, background.envelope)
+        for start, end, *places, power, tonal in chunk.pulses(states[:, bins]):
             wavering = any(
                 abs(bins.start + places[0] - middle) < high - low and power < 2 * steady
                 for low, high, middle, steady in background.carriers

@@ -15,6 +15,7 @@ _SWITCH = 12.0  # the log likelihood ratio that an edge must earn
 _STRONG = 30.0  # an SNR beyond this is no further reason to expect the same of the next reading
 _STEADY = 2.0  # times the noise
 _SWELL, _PLAIN_TONE = 2.5, 20.0  # SNRs
+_LEAST_ENERGY = 120.0  # in cells of noise; real bands are full of specks below this
 _DYNAMIC_RANGE = 1e-3  # between signals that are on together
 _TOUCHING = np.ones((3, 3))
 
@@ -26,56 +27,91 @@ class Pulse(NamedTuple):
     low: float
     high: float
     power: float
-    tonal: bool  # a bare carrier, as narrow as its length allows
+    tonal: bool  # a bare carrier, about as narrow as its length allows
 
 
-def find_pulses(
-    ratios: np.ndarray, states: np.ndarray, level: np.ndarray, envelope: np.ndarray, quiet: float
-) -> list[Pulse]:
-    """The pulses in some or all bins of one chunk.
+class Chunk:
+    """Some or all bins of a piece of spectrogram, with the envelope of the whole band."""
 
-    `envelope` is the power of the whole band, and `quiet` its level between pulses.
-    """
-    if states.max() < FAINT:
-        return []
-    labels, _ = ndimage.label(states >= FAINT, _TOUCHING)
-    size, pulses = len(envelope) * CELL // len(ratios), set()
-    ratios, states = np.ascontiguousarray(ratios), np.ascontiguousarray(states)
+    def __init__(
+        self, ratios: np.ndarray, level: np.ndarray, envelope: np.ndarray, quiet: float
+    ) -> None:
+        """`ratios` are powers over `level`, and `quiet` is the envelope between pulses."""
+        self._ratios, self._level = np.ascontiguousarray(ratios), level
+        self._envelope, self._quiet = envelope, quiet
+        self._size = len(envelope) * CELL // len(ratios)
 
-    def pulse_of(cells: np.ndarray, first_bin: int, start: int, end: int) -> Pulse | None:
-        centroid, low, high, filled, energy = _describe(cells, level, first_bin)
-        length = max(end - start, size / 4)
+    def pulses(self, states: np.ndarray) -> list[Pulse]:
+        labels, _ = ndimage.label(states >= FAINT, _TOUCHING)
+        states, found = np.ascontiguousarray(states), set[Pulse | None]()
+        for label, (rows, bins) in enumerate(ndimage.find_objects(labels), start=1):
+            top, bottom = max(rows.start - _REACH, 0), min(rows.stop + _REACH, len(states))
+            patch, series, looks, snr = _follow(
+                self._ratios, states, labels, label, top, bottom, bins.start, bins.stop
+            )
+            for first, stop in _steady_stretches(series, looks, snr):
+                if top + stop > rows.start and top + first < rows.stop:
+                    found.update(self._split(patch[first:stop], top + first, bins.start))
+        return list(filter(None, found))
+
+    def _split(self, cells: np.ndarray, top: int, first_bin: int) -> Iterator[Pulse | None]:
+        """The pulses in a stretch of rows."""
+        size, rough = self._size, self._rough_edges(cells, top)
+        centroid, *_, energy = _describe(cells, self._level, first_bin)
+        for start, end in self._finer_edges(*rough, energy / (rough[1] - rough[0])):
+            above, below = start // size, -(-end // size)
+            brief = len(cells) <= 3 and end - start <= 2 * size and (start, end) != rough
+            if brief and not self._loud(start - size, start) and not self._loud(end, end + size):
+                # Of a brief, wide pulse only patches stand out, so take the whole of its rows.
+                yield self._pulse(self._ratios[above:below], 0, start, end)
+            elif centroid >= 0 and energy > _LEAST_ENERGY * self._level[round(centroid)]:
+                own = cells[max(above - top, 0) : max(below - top, 0)]
+                yield self._pulse(own, first_bin, start, end)
+
+    def _rough_edges(self, cells: np.ndarray, top: int) -> tuple[int, int]:
+        """A stretch in samples, less the share of its outer rows that it does not fill."""
+        late = early = 0.0
+        if len(cells) > 5:
+            rows = cells.sum(axis=1) - cells.shape[1]
+            usual = max(rows[2:-2].mean(), 1)
+            late, early = (min(max(2 - two.sum() / usual, 0), 2) for two in (rows[:2], rows[-2:]))
+        start, end = top + late * (top > 0), top + len(cells)
+        end -= early * (end < len(self._ratios))
+        return round(start * self._size / CELL) * CELL, round(end * self._size / CELL) * CELL
+
+    def _finer_edges(self, start: int, end: int, power: float) -> list[tuple[int, int]]:
+        """The parts of a stretch in which the power of the whole band bears it out."""
+        if self._loud(start, end, self._quiet + power / _DYNAMIC_RANGE):
+            return []  # a by-product of something far stronger
+        brief = end - start <= 3 * self._size
+        if not power > (0.05 if brief else 1) * self._quiet:
+            return [(start, end)]
+        reach, off = self._size * (1 if brief else 2), max(self._quiet, power * _DYNAMIC_RANGE / 3)
+        origin = max(start - reach, 0)
+        near = self._envelope[origin // CELL : (end + reach) // CELL] / np.float32(off)
+        # What goes on to the end of the reach is another signal's doing.
+        edges = [
+            (origin + a * CELL if a else start, origin + b * CELL if b < len(near) else end)
+            for a, b in _stretches(near, CELL / 2, max(power / off, 1.5))
+        ]
+        return [(a, b) for a, b in edges if a < b] or [(start, end)]
+
+    def _pulse(self, cells: np.ndarray, first_bin: int, start: int, end: int) -> Pulse | None:
+        centroid, low, high, filled, energy = _describe(cells, self._level, first_bin)
         if not filled > 0:
             return None
-        snr = energy * size / (filled * length * level[round(centroid)])
+        size, length = self._size, max(end - start, self._size / 4)
+        snr = energy * size / (filled * length * self._level[round(centroid)])
         # Noise itself swells briefly over much of the band, as when a tuner starts.
         swell = high - low > size / 3 and filled > 8 and length < 64 * size
-        if snr * (filled / (high - low) if swell else 1) < (_SWELL if swell else 0.5):
+        if snr < (_SWELL * (high - low) / filled if swell else 0.5):
             return None
-        tonal = filled < 3 + 2 * size / length and snr > _PLAIN_TONE
+        tonal = filled < 4 + 2 * size / length and snr > _PLAIN_TONE
         return Pulse(start, end, centroid, low, high, energy / length, tonal)
 
-    for label, (rows, bins) in enumerate(ndimage.find_objects(labels), start=1):
-        top, bottom = max(rows.start - _REACH, 0), min(rows.stop + _REACH, len(ratios))
-        patch, series, looks, snr = _follow(
-            ratios, states, labels, label, top, bottom, bins.start, bins.stop
-        )
-        for first, stop in _steady_stretches(series, looks, snr):
-            if top + stop <= rows.start or top + first >= rows.stop:
-                continue
-            rough = _rough_edges(patch, first, stop, top, size)
-            power = _describe(patch[first:stop], level, bins.start)[-1] / (rough[1] - rough[0])
-            for start, end in _finer_edges(*rough, power, envelope, quiet, size):
-                above, below = start // size, -(-end // size)
-                before = envelope[max(start - size, 0) // CELL : start // CELL]
-                isolated = (start, end) != rough and not _mostly_above(before, 2 * quiet)
-                if isolated and end - start <= 2 * size and rough[1] - rough[0] <= 3 * size:
-                    # Of a brief, wide pulse only patches stand out, so take the whole of its rows.
-                    pulses.add(pulse_of(ratios[above:below], 0, start, end))
-                else:
-                    own = patch[max(above - top, first) : min(below - top, stop)]
-                    pulses.add(pulse_of(own, bins.start, start, end))
-    return sorted(filter(None, pulses))
+    def _loud(self, start: int, end: int, limit: float = 0) -> bool:
+        part = self._envelope[max(start, 0) // CELL : end // CELL]
+        return _mostly_above(part, limit or 2 * self._quiet)
 
 
 def _steady_stretches(series: np.ndarray, looks: float, snr: float) -> Iterator[tuple[int, int]]:
@@ -88,38 +124,6 @@ def _steady_stretches(series: np.ndarray, looks: float, snr: float) -> Iterator[
         for start, end in _stretches(part, looks, _STRONG):
             if part[start:end].max() >= _STRONG:
                 yield first + start, first + end
-
-
-def _rough_edges(patch: np.ndarray, first: int, stop: int, top: int, size: int) -> tuple[int, int]:
-    """A stretch in samples, less the share of its outer rows that it does not fill."""
-    start, end = (top + first) * size, (top + stop) * size
-    if stop - first > 5:
-        rows = patch[first:stop].sum(axis=1) - patch.shape[1]
-        usual = max(rows[2:-2].mean(), 1)
-        late, early = (min(max(2 - two.sum() / usual, 0), 2) for two in (rows[:2], rows[-2:]))
-        start += int(late * size / CELL) * CELL * (first > 0)
-        end -= int(early * size / CELL) * CELL * (stop < len(patch))
-    return start, end
-
-
-def _finer_edges(
-    start: int, end: int, power: float, envelope: np.ndarray, quiet: float, size: int
-) -> list[tuple[int, int]]:
-    """The parts of a stretch in which the power of the whole band bears it out."""
-    if _mostly_above(envelope[start // CELL : end // CELL], quiet + power / _DYNAMIC_RANGE):
-        return []  # a by-product of something far stronger
-    brief = end - start <= 3 * size
-    if not power > (0.05 if brief else 1) * quiet:
-        return [(start, end)]
-    reach, off = size if brief else 2 * size, max(quiet, power * _DYNAMIC_RANGE / 3)
-    origin = max(start - reach, 0)
-    near = envelope[origin // CELL : (end + reach) // CELL] / np.float32(off)
-    # What goes on to the end of the reach is another signal's doing.
-    edges = [
-        (origin + a * CELL if a else start, origin + b * CELL if b < len(near) else end)
-        for a, b in _stretches(near, CELL / 2, max(power / off, 1.5))
-    ]
-    return [(a, b) for a, b in edges if a < b] or [(start, end)]
 
 
 def _mostly_above(values: np.ndarray, limit: float) -> bool:

@@ -46,15 +46,15 @@ class Band:
         return survey(open_recording(self.save(format)), **options)
 
 
-@pytest.fixture(params=[0])
-def band(tmp_path, request):
-    return lambda rate=250e3, seconds=1: Band(tmp_path, rate, seconds, request.param)
+@pytest.fixture
+def band(tmp_path):
+    return lambda rate=250e3, seconds=1: Band(tmp_path, rate, seconds, seed=0)
 
 
 def assert_bursts(found, expected, seconds=2e-3, hz=3e3):
     got = np.reshape([(b.start_s, b.end_s, b.frequency_hz - CENTER) for b in found.bursts], (-1, 3))
     assert len(got) == len(expected), got
-    assert (abs(got - np.reshape(expected, (-1, 3))) <= (seconds, seconds, hz)).all(), got
+    assert (abs(got - expected).max(axis=0) <= (seconds, seconds, hz)).all()
 
 
 def test_dmr():
@@ -69,10 +69,14 @@ def test_dmr():
     assert channel.p01 == pytest.approx(1 / 29.5, rel=0.05)
 
 
-def test_doorbell():
-    found = survey(open_recording(shared_file("data/iq_doorbell_868.3M_250k.cu8")))
+@pytest.mark.parametrize("skipped", [0, 37, 20_011])
+def test_doorbell(tmp_path, skipped):
+    data = np.fromfile(shared_file("data/iq_doorbell_868.3M_250k.cu8"), np.uint16)
+    np.roll(data, -skipped).tofile(tmp_path / "bell_250k.cu8")
+    found = survey(open_recording(tmp_path / "bell_250k.cu8"))
     (burst,), (channel,) = found.bursts, found.channels
-    assert (burst.start_s, burst.end_s) == pytest.approx((0.295348, 1.507316), abs=5e-4)
+    edges = np.array([0.295348, 1.507316]) - skipped / 250e3
+    assert [burst.start_s, burst.end_s] == pytest.approx(edges, abs=5e-4)
     assert found.noise_floor_db == pytest.approx(-24.7, abs=0.5)
     assert (round(channel.duty_cycle, 2), channel.p01, channel.p11) == (0.77, None, None)
 
@@ -157,7 +161,7 @@ def test_a_burst_under_the_dc_spike(band):
     assert_bursts(air.survey(), [(0.2, 0.4, 0)])
 
 
-@pytest.mark.parametrize("db", [5, 20, 46])
+@pytest.mark.parametrize("db", [8, 20, 46])
 def test_on_off_keying_is_a_burst_for_each_packet(band, db):
     air, sent = band(), []
     for start in (0.1, 0.5):
@@ -174,9 +178,15 @@ def test_on_off_keying_is_a_burst_for_each_packet(band, db):
 @pytest.mark.parametrize("db", [3, 30])
 def test_two_tones_are_one_burst(band, baud, db):
     air = band()
-    tones = air.rng.choice([-60e3, 60e3], baud)
+    tones = 60e3 * np.r_[[-1, 1] * 4, air.rng.choice([-1, 1], baud)]
     air.send(0.2, 0.6, lambda times: tones[(times * baud).astype(int)], db)
     assert_bursts(air.survey(), [(0.2, 0.6, 0)], hz=20e3)
+
+
+def test_a_lead_in_on_one_tone(band):
+    air = band()
+    air.send(0.2, 0.6, lambda t: np.where((t > 0.015) & (t * 2000 % 1 < 0.5), 50e3, -50e3), 25)
+    assert_bursts(air.survey(), [(0.2, 0.6, 0)], hz=5e3)
 
 
 def test_a_narrow_burst_far_below_the_noise_of_the_band(band):

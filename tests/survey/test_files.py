@@ -17,8 +17,8 @@ from cogradio.flowgraphs.survey.sources import open_recording
 from cogradio.flowgraphs.survey.survey import survey
 
 DATATYPES = ["ci8", "cu8"] + [
-    f"c{kind}_{order}" for kind in ("f32", "f64", "i16", "u16", "i32", "u32") for order in ("le", "be")
-]  # fmt: skip
+    f"c{kind}_{order}e" for kind in ("f32", "f64", "i16", "u16", "i32", "u32") for order in "lb"
+]
 
 
 def capture(count=50_000):
