@@ -25,7 +25,8 @@ def plot_waterfall(picture: Picture, survey: Survey, title: str, path: Path) -> 
     figure = Figure(figsize=(8, 7), layout="constrained")
     axes = figure.subplots()
     image = axes.imshow(
-        levels, aspect="auto", vmin=low, vmax=max(high, low + 20),
+        levels, aspect="auto", interpolation="nearest", interpolation_stage="data",
+        vmin=low, vmax=max(high, low + 20),
         extent=(mhz[0] - step / 2, mhz[-1] + step / 2, picture.duration_s, 0),
     )  # fmt: skip
     if survey.burst_count <= _MOST_OUTLINED and not picture.retuned:
@@ -45,4 +46,4 @@ def plot_waterfall(picture: Picture, survey: Survey, title: str, path: Path) -> 
     axes.set_title(title, parse_math=False)
     axes.ticklabel_format(useOffset=False)
     figure.colorbar(image, label="dB" if swept else "dBFS, if the whole band had this density")
-    figure.savefig(path, dpi=130)
+    figure.savefig(path, dpi=90)

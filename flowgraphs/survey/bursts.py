@@ -177,5 +177,7 @@ class BurstJoiner:
             return contrast > 30
         if late + early < 0.1 * length + slack and contrast > 6:
             return True
-        brief = weak.airtime < 8 * self._row_s
-        return apart <= 0 or contrast > (10 if brief else 30 if apart < 2 * strong.width else 100)
+        # The longer it lasts and the further off it lies, the likelier it is another transmitter.
+        rows = weak.airtime / self._row_s
+        enough = 10 if rows < 8 else 30 if rows < 64 or apart < 2 * strong.width else 100
+        return apart <= 0 or contrast > enough

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 # A table of bursts has these columns. Power is above the noise, and linear.
 START, END, FREQUENCY, LOW, HIGH, POWER = range(6)
-MAX_BURSTS = 1_000_000
-MAX_LISTED = 100_000
+MAX_BURSTS = 500_000
+MAX_LISTED = 50_000
 MAX_CHANNELS = 10_000
 _MIN_CHANGES, _MIN_SLOTS = 5, 30
 
@@ -53,7 +53,7 @@ class Activity(NamedTuple):
 class Picture:
     """Power [time, frequency], averaged down to a fixed size as it streams by."""
 
-    SIZE = 1024
+    SIZE = 512
 
     def begin(
         self, rows: int, duration_s: float, frequencies_hz: np.ndarray, retuned: bool = False

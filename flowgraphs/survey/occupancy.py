@@ -15,7 +15,7 @@ from cogradio.flowgraphs.survey.findings import (
 )
 
 MAX_ACTIVITY_CELLS = 2**21
-_MOST_FOUND = 64
+_MOST_FOUND, _MOST_PEERS = 64, 10_000
 
 
 def find_channels(bursts: np.ndarray) -> list[tuple[float, float]]:
@@ -27,7 +27,7 @@ def find_channels(bursts: np.ndarray) -> list[tuple[float, float]]:
         seed = energy.argmax()
         members = (energy > 0) & within(bursts, *_band(bursts[seed])) & (power > power[seed] / 10)
         # The seed may be two neighbours that sent together; the one of median width is typical.
-        peers = bursts[members]
+        peers = bursts[np.flatnonzero(members)[:_MOST_PEERS]]
         typical = peers[np.argsort(peers[:, HIGH] - peers[:, LOW])[(len(peers) - 1) // 2]]
         frequency, width = _band(typical)
         members = (energy > 0) & within(bursts, frequency, width)

@@ -40,11 +40,14 @@ class Chunk:
         self._ratios, self._level = np.ascontiguousarray(ratios), level
         self._envelope, self._quiet = envelope, quiet
         self._size = len(envelope) * CELL // len(ratios)
+        self._taken: set[int] = set()  # rows that are one pulse from edge to edge
 
     def pulses(self, states: np.ndarray) -> list[Pulse]:
         labels, _ = ndimage.label(states >= FAINT, _TOUCHING)
         states, found = np.ascontiguousarray(states), set[Pulse | None]()
         for label, (rows, bins) in enumerate(ndimage.find_objects(labels), start=1):
+            if self._taken.issuperset(range(rows.start, rows.stop)):
+                continue
             top, bottom = max(rows.start - _REACH, 0), min(rows.stop + _REACH, len(states))
             patch, series, looks, snr = _follow(
                 self._ratios, states, labels, label, top, bottom, bins.start, bins.stop
@@ -63,6 +66,7 @@ class Chunk:
             brief = len(cells) <= 3 and end - start <= 2 * size and (start, end) != rough
             if brief and not self._loud(start - size, start) and not self._loud(end, end + size):
                 # Of a brief, wide pulse only patches stand out, so take the whole of its rows.
+                self._taken.update(range(above, below))
                 yield self._pulse(self._ratios[above:below], 0, start, end)
             elif centroid >= 0 and energy > _LEAST_ENERGY * self._level[round(centroid)]:
                 own = cells[max(above - top, 0) : max(below - top, 0)]
@@ -126,8 +130,12 @@ def _steady_stretches(series: np.ndarray, looks: float, snr: float) -> Iterator[
                 yield first + start, first + end
 
 
+@kernel
 def _mostly_above(values: np.ndarray, limit: float) -> bool:
-    return 2 * np.count_nonzero(values > limit) > len(values)
+    above = 0
+    for value in values:
+        above += value > limit
+    return 2 * above > len(values)
 
 
 @kernel
