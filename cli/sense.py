@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from cogradio.cli.options import AsJson, Force
 from cogradio.cli.outputs import check_outputs
+from cogradio.engine.errors import InputError
 from cogradio.hw_profiles.validation import build
 
 if TYPE_CHECKING:
@@ -55,11 +56,10 @@ def sense(
     file = open_recording(
         path, _number("--rate", rate, "Hz", 1), _number("--center", center, "Hz", 0), format
     )
-    if plot:
-        from cogradio.lab.plots import check_plot_path
-
-        check_plot_path(plot)
-        check_outputs([plot], force, inputs=[path])
+    # Checked without the plotting code, whose import would add to the survey's peak of memory.
+    if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise InputError(f"--waterfall: {plot} must end in .png, .pdf or .svg")
+    check_outputs([plot], force, inputs=[path])
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("noise floor", total=1)

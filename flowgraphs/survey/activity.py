@@ -52,6 +52,7 @@ def channel_activity(
         return SweepScan(file, lambda *_: None).activity(np.array(channels_hz), width_hz)
     from cogradio.flowgraphs.survey.iq import scan
 
+    file.check_digest(lambda *_: None)
     bands = [(hz - width_hz / 2, hz + width_hz / 2) for hz in channels_hz]
     found = scan(file, bands, lambda *_: None)
     tables, noises = [b.signals() for b in found.bands], [b.noise for b in found.bands]

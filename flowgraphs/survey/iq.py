@@ -96,7 +96,6 @@ def scan(
         raise InputError(f"{file.path} retunes after {shortest} samples, too few for a noise floor")
     size = _block_size(rate, min(high - low for low, high in bands), file.count, shortest)
     spectra, bin_hz = Spectra(file, size), rate / size
-    file.check_digest(progress)
     if picture:
         offsets = (np.arange(size) - size // 2) * bin_hz
         picture.begin(-(-file.count // size), file.count / rate, offsets, len(tunings) > 1)

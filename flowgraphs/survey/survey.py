@@ -39,10 +39,13 @@ def survey(
         return SweepScan(file, progress).survey(np.array(channels), width, slot_s, picture)
     from cogradio.flowgraphs.survey.iq import scan
 
-    bands = [(-np.inf, np.inf), *((hz - width / 2, hz + width / 2) for hz in channels)]
-    found, slot_s = scan(file, bands, progress, gap_s, picture), slot_s or SLOT_S
-    whole, *given = found.bands
-    tunings, signals, summaries = np.array(found.tunings), whole.signals(), []
+    file.check_digest(progress)
+    found, slot_s = scan(file, [(-np.inf, np.inf)], progress, gap_s, picture), slot_s or SLOT_S
+    (whole,), given, watched = found.bands, [], found.tunings
+    if channels:  # in a pass of their own, since narrow ones take longer rows than bursts should
+        bands = [(hz - width / 2, hz + width / 2) for hz in channels]
+        given, watched, _ = scan(file, bands, lambda _, share: progress("channels", share), gap_s)
+    tunings, signals, summaries = np.array(watched), whole.signals(), []
     plan = [(hz, width) for hz in channels] or find_channels(signals)
     for n, (hz, width) in enumerate(plan or [(hz, file.sample_rate) for hz in set(tunings[:, 2])]):
         spans = given[n].signals()[:, :2] if given else signals[within(signals, hz, width), :2]

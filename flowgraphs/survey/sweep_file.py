@@ -16,6 +16,10 @@ _NO_READING = re.compile(r"-?1\.#\w*|-?nan\(ind\)")  # how Windows prints NaN an
 _EPOCH = datetime(1970, 1, 1)
 
 
+def _readings(levels: np.ndarray) -> np.ndarray:
+    return np.where(abs(levels) < 300, levels, np.nan).astype(np.float32)
+
+
 class SweepFile:
     """A sweep is a set of rows in any order, and ends where one of them comes again."""
 
@@ -57,14 +61,14 @@ class SweepFile:
             if len(values) > len(places) + 3:
                 raise self._error(number, f"{len(values)} levels for {len(places)} bins")
             if low in seen:
-                yield time_s, np.where(abs(levels) < 300, levels, np.nan)
+                yield time_s, _readings(levels)
                 seen.clear()
             if not seen:
                 time_s = self._time(number, *cells[:2])
-                levels = np.full(len(self.frequencies_hz), np.nan, np.float32)
+                levels = np.full(len(self.frequencies_hz), np.nan)
             seen.add(low)
             levels[places] = values[: len(places)]
-        yield time_s, np.where(abs(levels) < 300, levels, np.nan)
+        yield time_s, _readings(levels)
 
     def _rows(self, progress: Callable[[float], None]) -> Iterator[tuple[int, list[str]]]:
         size, done, started = self.path.stat().st_size, 0, False
