@@ -79,8 +79,8 @@ class Chunk:
             rows = cells.sum(axis=1) - cells.shape[1]
             usual = max(rows[2:-2].mean(), 1)
             late, early = (min(max(2 - two.sum() / usual, 0), 2) for two in (rows[:2], rows[-2:]))
-        start, end = top + late * (top > 0), top + len(cells)
-        end -= early * (end < len(self._ratios))
+        start, stop = top + late * (top > 0), top + len(cells)
+        end = stop - early * (stop < len(self._ratios))
         return round(start * self._size / CELL) * CELL, round(end * self._size / CELL) * CELL
 
     def _finer_edges(self, start: int, end: int, power: float) -> list[tuple[int, int]]:

@@ -41,7 +41,7 @@ def survey(
 
     file.check_digest(progress)
     found, slot_s = scan(file, [(-np.inf, np.inf)], progress, gap_s, picture), slot_s or SLOT_S
-    (whole,), given, watched = found.bands, [], found.tunings
+    whole, given, watched = found.bands[0], None, found.tunings
     if channels:  # in a pass of their own, since narrow ones take longer rows than bursts should
         bands = [(hz - width / 2, hz + width / 2) for hz in channels]
         given, watched, _ = scan(file, bands, lambda _, share: progress("channels", share), gap_s)
