@@ -8,7 +8,19 @@ import traceback
 
 import typer
 
-from cogradio.cli import bench, check, compare, curves, demo, doctor, methods, radio, reproduce, run
+from cogradio.cli import (
+    bench,
+    check,
+    compare,
+    curves,
+    demo,
+    doctor,
+    methods,
+    radio,
+    reproduce,
+    run,
+    sense,
+)
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.policies import PolicyError
 from cogradio.flowgraphs.hardware.access import forbid_radios
@@ -27,6 +39,7 @@ for command in (
     check.check,
     doctor.doctor,
     methods.methods,
+    sense.sense,
     compare.compare,
     reproduce.reproduce,
     bench.bench,

@@ -60,17 +60,16 @@ class SentFrame(NamedTuple):
 class Ledger:
     """The frames that await feedback, oldest first."""
 
-    def __init__(self, ack_bits: int = ACK_BITS) -> None:
-        self._ack_bits = ack_bits
+    def __init__(self, ack_bits: int = ACK_BITS, patience: int = PATIENCE_SLOTS) -> None:
+        self._ack_bits, self._patience = ack_bits, patience
         self._waiting: list[tuple[SentFrame, int]] = []  # with the slot count at which each expires
         self._slots = 0
 
-    @property
-    def is_empty(self) -> bool:
-        return not self._waiting
+    def __len__(self) -> int:
+        return len(self._waiting)
 
     def enter(self, frame: SentFrame) -> None:
-        self._waiting.append((frame, self._slots + PATIENCE_SLOTS))
+        self._waiting.append((frame, self._slots + self._patience))
 
     def acknowledge(self, frame_id: int, acks: int, measured: Measurements) -> list[FrameResult]:
         """Settle the frame that the feedback is about, and the earlier ones in its bitmap.

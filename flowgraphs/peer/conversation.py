@@ -1,7 +1,5 @@
 """What two nodes say to each other, whenever they say it: sealed frames, and feedback on them."""
 
-from collections import deque
-
 import numpy as np
 from msgspec import structs
 
@@ -23,13 +21,15 @@ from cogradio.flowgraphs.peer.grid import FRAME_GAP, FRAME_SAMPLES, MAX_BURST_FR
 from cogradio.flowgraphs.peer.traffic import Traffic
 from cogradio.flowgraphs.settings import RadioSetup
 
+_PATIENCE_SLOTS = 8  # a peer that finds its channels busy cannot answer
+
 
 class Conversation:
     def __init__(self, setup: RadioSetup, traffic: Traffic) -> None:
         self.session, self._traffic = Session(traffic.key, self._begin), traffic
-        self._results: deque[FrameResult] = deque()  # settled, and not yet reported
-        self._ledger = Ledger(ACK_BITS)
-        self.owes_feedback = self.host_faltered = self.is_waiting = False
+        self._results: list[FrameResult] = []  # settled, and not yet reported
+        self._ledger = Ledger(ACK_BITS, _PATIENCE_SLOTS)
+        self.owes_feedback = self.host_faltered = False
         self._antennas, self._modes = setup.antennas[0], offered_modes(*setup.antennas)
         self._route = setup.address or 0, 3 - (setup.address or 0)
         self._formats = [Format.named(method.name) for method in setup.capabilities.methods]
@@ -47,7 +47,8 @@ class Conversation:
         ).shape[1]
 
     def take_results(self) -> tuple[FrameResult, ...]:
-        return tuple(self._results.popleft() for _ in range(len(self._results)))
+        results, self._results = self._results, []
+        return tuple(results)
 
     def backlog(self, method: int) -> int:
         """In frames."""
@@ -58,7 +59,7 @@ class Conversation:
         """The frames that wait and fit in `room` samples. From here on they count as sent."""
         form, beam = self._formats[choice.method], self._beams.get(choice.channel, DEFAULT_BEAM)
         frames: list[np.ndarray] = []
-        while room >= FRAME_SAMPLES and len(frames) < MAX_BURST_FRAMES - 1:
+        while room >= FRAME_SAMPLES and len(self._ledger) < MAX_BURST_FRAMES - 1:
             frame_id = (self._sent_id + 1) % FRAME_IDS
             body = self._traffic.fill(frame_id, form.standard_length - DATA_OVERHEAD)
             if body is None:
@@ -111,8 +112,12 @@ class Conversation:
 
     def end_slot(self) -> None:
         self._settle(self._ledger.end_slot())
-        self.is_waiting = not self._ledger.is_empty
-        self.host_faltered &= self.is_waiting
+        self.host_faltered &= bool(self._ledger)
+
+    def stop_waiting(self) -> None:
+        """It is the host that gives these frames up, so they are faults."""
+        self.host_faltered = True
+        self._settle(self._ledger.give_up())
 
     def _note(self, frame: DataFrame, arrived: bool) -> None:
         self._levels, self._beam = bytes(map(to_level, frame.quality[:-1])), frame.quality.beam

@@ -17,17 +17,18 @@ class Desk:
         self._grants: deque[Grant] = deque()
         self._arrival, self._waits = threading.Condition(), waits
         self._last: Grant | None = None
-        self._lease_s = 0.0
+        self._lease_s, self._is_attended = 0.0, False
 
     def submit(self, grant: Grant) -> None:
         with self._arrival:
             self._grants.append(grant)
+            self._is_attended = True
             self._arrival.notify()
 
     def peek(self) -> Grant | None:
         with self._arrival:
-            if self._waits and self._last:
-                self._arrival.wait_for(lambda: self._grants, _LOCKSTEP_S)
+            if self._waits and self._is_attended:
+                self._is_attended = self._arrival.wait_for(lambda: bool(self._grants), _LOCKSTEP_S)
             return self._grants[0] if self._grants else None
 
     def take(self, time_s: float) -> Grant | None:

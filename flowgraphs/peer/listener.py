@@ -78,7 +78,8 @@ class Listener:
 
     def _set(self, frequency_hz: float, wide: bool, gain_db: float) -> None:
         if gain_db != self._gain_db:
-            self._gain_db, self._settled = gain_db, self._radio.set_rx_gain(gain_db)
+            self._gain_db = gain_db
+            self._settled = max(self._settled, self._radio.set_rx_gain(gain_db))
         if (frequency_hz, wide) != self._tuning:
             self._tuning = frequency_hz, wide
             self._settled = max(self._settled, self._radio.tune(frequency_hz, wide))

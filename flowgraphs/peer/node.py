@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import structs
 
 from cogradio.engine.units import power_ratio
-from cogradio.engine.vocabulary import Choice, Grant, Peering, Reading, Report
+from cogradio.engine.vocabulary import Choice, FrameResult, Grant, Peering, Reading, Report
 from cogradio.flowgraphs.hardware.guard import TransmitGuard
 from cogradio.flowgraphs.modem.receiver import DataFrame
 from cogradio.flowgraphs.peer.control import SLOT_PARTS
@@ -37,7 +37,7 @@ class PeerNode:
         desk: Desk,
         traffic: Traffic,
     ) -> None:
-        self.talk = Conversation(setup, traffic)
+        self._talk = Conversation(setup, traffic)
         self._radio, self._listener, self._desk, self._traffic = radio, listener, desk, traffic
         self._rate, self._grid, self._leads = setup.sample_rate, setup.grid, setup.address == LEADER
         self._latency = math.ceil(setup.profile.latency_s * self._rate)
@@ -89,15 +89,19 @@ class PeerNode:
         meeting.advance(slots)
         self._listener.gain.end_slot()
         self._note_faults()
-        self.talk.end_slot()
+        self._talk.end_slot()
         if grant:
             self._report(grant.slot, start_s, tuple(readings), used)
+
+    def settle(self) -> tuple[FrameResult, ...]:
+        self._talk.stop_waiting()
+        return self._talk.take_results()
 
     def _speak(
         self, terms: Grant, choice: Choice, start_s: float, may_send_data: bool
     ) -> Choice | None:
         """Send a burst if there is cause and room. Returns the choice if the burst held data."""
-        talk, grid, meeting, sensed = self.talk, self._grid, self._meeting, self._listener.time
+        talk, grid, meeting, sensed = self._talk, self._grid, self._meeting, self._listener.time
         is_open = meeting.is_linked and talk.session.established
         backlog = talk.backlog(choice.method) if is_open else 0
         is_asked = talk.owes_feedback or talk.session.wants_to_speak
@@ -147,8 +151,12 @@ class PeerNode:
         return bisect(range(most), False, key=is_refused) if is_refused(most) else most
 
     def _next_channel(self, terms: Grant) -> int:
-        coming = self._desk.peek() if self._leads and self._meeting.channels > 1 else None
-        return (coming or terms).choices[0].channel
+        """The next grant was made before this slot's reading, so a lucky find is kept for a
+        slot."""
+        meeting = self._meeting
+        if not (self._leads and meeting.was_agreed and meeting.channels > 1):
+            return meeting.channel
+        return (self._desk.peek() or terms).choices[0].channel
 
     def _listen_until(self, then: Callable[[], int]) -> None:
         """What is heard on the way may move the time."""
@@ -158,7 +166,7 @@ class PeerNode:
 
     def _on_frame(self, frame: DataFrame) -> None:
         meeting, grid = self._meeting, self._grid
-        control, is_fresh = self.talk.hear(frame)
+        control, is_fresh = self._talk.hear(frame)
         if control is None or (meeting.is_linked and not is_fresh and not self._leads):
             return  # a recording must not pull a live link out of step
         if (
@@ -181,12 +189,12 @@ class PeerNode:
         for _, fault in self._radio.faults():
             self._faults[fault.partition(":")[0]] += 1
             self._notices.add(f"the radio reports a fault: {fault}")
-            self.talk.host_faltered = True
+            self._talk.host_faltered = True
 
     def _report(
         self, slot: int, start_s: float, readings: tuple[Reading, ...], used: Choice | None
     ) -> None:
-        session = self.talk.session
+        session = self._talk.session
         counters = (
             self._traffic.counters
             | {f"session.{name}": n for name, n in structs.asdict(session.counters).items()}
@@ -198,7 +206,7 @@ class PeerNode:
         self._desk.report(
             Report(
                 slot, start_s, max(self._start / self._rate - start_s, 0.0), readings, used,
-                results=self.talk.take_results(),
+                results=self._talk.take_results(),
                 peering=Peering(is_linked, self._listener.gain.gain_db, counters),
                 notices=self._notices.take(is_linked),
             )

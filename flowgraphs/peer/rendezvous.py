@@ -19,6 +19,7 @@ class Rendezvous:
         self.channels, self._leads, self._rng = channels, leads, rng
         self.channel = self.phase = 0
         self.agreed: int | None = None  # the next slot's channel
+        self.was_agreed = False  # this slot's
         self._beacon_slots = max(math.ceil(_BEACON_S / slot_s), 3)
         self._since_proof = self._since_heard = self._since_spoken = math.inf  # in slots
         self._calls, self._is_answered, self._dwelt = _CALLS, False, 0
@@ -51,14 +52,15 @@ class Rendezvous:
         self._since_heard += slots
         self._since_spoken += slots
         self.phase = (self.phase + slots) % self.channels
+        agreed = self.agreed if slots == 1 else None
+        self.agreed, self.was_agreed = None, agreed is not None
         if self._leads or self._is_in_step:
-            self.channel = self.phase if self.agreed is None or slots > 1 else self.agreed
+            self.channel = self.phase if agreed is None else agreed
             self._dwelt = 0
         elif (dwelt := self._dwelt + slots) > 2 * self.channels:
             self.channel, self._dwelt = (self.channel + 1) % self.channels, 0
         else:
             self._dwelt = dwelt
-        self.agreed = None
 
     @property
     def _is_in_step(self) -> bool:

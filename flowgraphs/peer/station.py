@@ -2,12 +2,14 @@
 lives."""
 
 import contextlib
+import queue
 import threading
-import time
 from collections.abc import Callable
+from typing import TypeVar
 
 from msgspec import structs
 
+from cogradio.engine.errors import RadioError
 from cogradio.engine.vocabulary import FrameResult, Grant, Report
 from cogradio.flowgraphs.air.shared import SharedAir
 from cogradio.flowgraphs.blocks.devices import open_transceiver
@@ -19,13 +21,15 @@ from cogradio.flowgraphs.peer.traffic import Traffic
 from cogradio.flowgraphs.peer.watcher import Watcher
 from cogradio.flowgraphs.settings import RadioSetup
 
+Result = TypeVar("Result")
+
 
 class PeerStation:
     def __init__(self, setup: RadioSetup, report: Callable[[Report], None]) -> None:
         self.capabilities = setup.capabilities
         self._desk, self._closing = Desk(report, waits=not setup.realtime), threading.Event()
         self._failure: BaseException | None = None
-        self._change: RadioSetup | None = None
+        self._errands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         with contextlib.ExitStack() as stack:
             traffic = stack.enter_context(contextlib.closing(Traffic(setup)))
             air = None if setup.profile.is_hardware else SharedAir(setup)
@@ -50,9 +54,13 @@ class PeerStation:
 
     def set_channels(self, setup: RadioSetup) -> None:
         """Returns when the node has taken them up, between two slots. No grant may be waiting."""
-        self._change = setup
-        while self._change and self._thread.is_alive():
-            time.sleep(0.002)
+
+        def change() -> None:
+            self._desk.end_lease()  # its channels were the old ones
+            for part in self._tunables:
+                part.set_channels(setup)
+
+        self._between_slots(change)
         self.capabilities = structs.replace(self.capabilities, channels_hz=setup.channels_hz)
 
     def submit(self, grant: Grant) -> None:
@@ -65,26 +73,27 @@ class PeerStation:
         return False
 
     def settle(self) -> tuple[FrameResult, ...]:
-        """Feedback comes in the peer's own time, so this waits the few slots that it can take."""
-        if not isinstance(self._node, PeerNode):
-            return ()
-        while self._node.talk.is_waiting and self._thread.is_alive():
-            time.sleep(self.capabilities.slot_s / 10)
-        return self._node.talk.take_results()
+        """The slot under way may still bring feedback; frames that it leaves open are faults."""
+        return self._between_slots(self._node.settle)
 
     def close(self) -> None:
         self._closing.set()
         self._thread.join(2)
+
+    def _between_slots(self, errand: Callable[[], Result]) -> Result:
+        answer: queue.SimpleQueue[Result] = queue.SimpleQueue()
+        self._errands.put(lambda: answer.put(errand()))
+        while self._thread.is_alive():
+            with contextlib.suppress(queue.Empty):
+                return answer.get(timeout=0.1)
+        raise self._failure or RadioError("the radio is closing")
 
     def _run(self, resources: contextlib.ExitStack) -> None:
         try:
             with resources, contextlib.suppress(Closing):
                 while True:
                     self._node.run_slot()
-                    if self._change:
-                        self._desk.end_lease()  # its channels were the old ones
-                        for part in self._tunables:
-                            part.set_channels(self._change)
-                        self._change = None
+                    while not self._errands.empty():
+                        self._errands.get()()
         except Exception as error:
             self._failure = error

@@ -19,6 +19,9 @@ class Watcher:
     def set_channels(self, setup: RadioSetup) -> None:
         self._plan = setup.band_plan
 
+    def settle(self) -> tuple[()]:
+        return ()
+
     def run_slot(self) -> None:
         listener, start = self._listener, self._listener.time
         grant, energies_db = self._desk.take(start / self._rate), dict[int, float]()
@@ -29,7 +32,6 @@ class Watcher:
         listener.skip_to(start + self._slot)
         for _, fault in self._radio.faults():
             self._notices.add(f"the radio reports a fault: {fault}")
-        self._desk.lease(start / self._rate)
         if grant:
             readings, _ = grant.follow(energies_db)
             time_s, duration_s = start / self._rate, (listener.time - start) / self._rate
