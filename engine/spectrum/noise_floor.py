@@ -108,17 +108,17 @@ class NoiseFloor:
         )
         total = idle + weak + strong + 1e-300
         busy_share = sum(map(max, own.shares[1:], _LEAST_SHARES[1:]))
-        if self._finds_quieter(
-            own, excess_db, _normal(max(excess_db + self._gap_db, 0), width) / total
-        ):
-            self._step_down(channel, own.offset_db + own.quieter_db)
+        odds = _normal(max(excess_db + self._gap_db, 0), width) / total
+        if self._finds_quieter(own, energy_db - self._bias_db, odds):
+            self._step_down(channel, own.quieter_db - self._common_db)
             return 0.5
         own.readings += 1
         for n, part in enumerate((idle, weak, strong)):
             own.shares[n] += max(_SHARE_GAIN, 1 / (own.readings + 1)) * (
                 part / total - own.shares[n]
             )
-        self._follow(own, max(excess_db, -3 * width), idle / total, weak / total, width)
+        if excess_db > -4 * width:  # else it is a quieter level, or a glitch
+            self._follow(own, excess_db, idle / total, weak / total, width)
         return densities[0] / (densities[0] + (weak + strong) / busy_share + 1e-300)
 
     def _follow(
@@ -139,11 +139,11 @@ class NoiseFloor:
         own.offset_db -= hidden * max(least_db - own.weak_db, 0)
         own.weak_db = min(max(own.weak_db, least_db), self._gap_db + 3 * width)
 
-    def _finds_quieter(self, own: _Channel, excess_db: float, odds: float) -> bool:
+    def _finds_quieter(self, own: _Channel, level_db: float, odds: float) -> bool:
         added = min(math.log1p(_QUIETER_SHARE * (odds - 1)), _MOST_SUSPICION)
         own.suspicion = max(own.suspicion + added, 0.0)
         if added > 0:
-            own.quieter_db += (excess_db - own.quieter_db) * added / max(own.suspicion, added)
+            own.quieter_db += (level_db - own.quieter_db) * added / max(own.suspicion, added)
         return own.suspicion > _ALARM
 
     def _step_down(self, channel: int, offset_db: float) -> None:

@@ -1,12 +1,15 @@
 """Two `cogradio run`s through the real drivers, on stand-ins that exchange samples."""
 
 import json
+import os
 import signal
 import subprocess
 import time
 
 import numpy as np
-import pytest
+import zmq
+from hardware.standins import LEVELS_DB
+from msgspec import msgpack
 from support import COGRADIO, wait_for
 
 from cogradio.hw_profiles.profile import SHIPPED
@@ -32,7 +35,7 @@ SLOW = {
 
 
 class Host:
-    def __init__(self, standins, folder, kind, address, **sections):
+    def __init__(self, standins, folder, kind, address, apart=False, **sections):
         name, changes = SLOW[kind]
         text = SHIPPED[name].read_text()
         for old, new in changes.items():
@@ -45,13 +48,16 @@ class Host:
             "sample_rate": RATE,
             "allowed_bands": [[900e6, 930e6]],
             "tx_gain": 3,
+            "noise_floor_db": LEVELS_DB[kind][1],
         }
         self.config, self.log = folder / f"{address}.yaml", folder / f"{address}.jsonl"
         self.config.write_text(json.dumps({"radio": radio, "traffic": "saturate", **sections}))
         self.device = standins.node("ab"[address - 1], kind)
-        self.process = self.device.start(
-            [*COGRADIO, "run", self.config, "--log", self.log], stderr=subprocess.PIPE, text=True
-        )
+        self.endpoint = f"ipc://{folder}/radio"
+        command = ["run", self.config, "--log", self.log]
+        if apart:
+            command = ["radio", self.config, "--set", f"radio.endpoint={self.endpoint}"]
+        self.process = self.device.start([*COGRADIO, *command], stderr=subprocess.PIPE, text=True)
 
     def acked(self):
         assert self.process.poll() is None, self.process.stderr.read()
@@ -108,10 +114,46 @@ def test_two_hackrfs_carry_bursts_to_one_acknowledgement(standins, tmp_path):
         assert set(each.device.values("amp")) == {0}
 
 
-@pytest.mark.parametrize("kind", ["hackrf"])
-def test_the_device_is_opened_and_idled_after_its_radio_process_is_killed(standins, tmp_path, kind):
-    host = Host(standins, tmp_path, kind, 1)
+def test_the_device_is_opened_and_idled_after_its_radio_process_is_killed(standins, tmp_path):
+    host = Host(standins, tmp_path, "hackrf", 1)
     wait_for(lambda: host.acked() or host.device.calls("start_tx"))
     killed = host.device.calls("start_tx")[0]["pid"]
-    subprocess.run(["kill", "-KILL", str(killed)], check=True)
+    os.kill(killed, signal.SIGKILL)
     wait_for(lambda: any(call["pid"] != killed for call in host.device.calls("close")))
+
+
+def test_out_of_band_expired_and_malformed_grants_send_not_one_sample(standins, tmp_path):
+    host = Host(standins, tmp_path, "usrp", 1, apart=True)
+    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
+        socket.linger, socket.rcvtimeo = 0, 200_000
+        socket.connect(host.endpoint)
+
+        def ask(message):
+            socket.send(message if isinstance(message, bytes) else msgpack.encode(message))
+            return msgpack.decode(socket.recv())
+
+        def grant(choice=(), **fields):
+            choices = [{"channel": 0, "method": 0, **dict(choice)}]
+            return {"type": "grant", "slot": 0, "expires_s": 1e9, "choices": choices, **fields}
+
+        assert ask(grant())["type"] == "refusal"
+        assert ask({"type": "hello", "version": 1})["type"] == "welcome"
+        for bad in (
+            grant({"channel": 1}),
+            grant({"channel": -1}),
+            grant({"method": 66}),
+            grant({"threshold_db": 0.0}),
+            grant(power_db=10.0),
+            grant(choices=[]),
+            grant(thresholds_db=[0.0, 0.0]),
+            msgpack.encode(grant())[:-3],
+            b"",
+        ):
+            assert ask(bad)["type"] == "refusal"
+        for expires_s in (-1.0, float("nan")):
+            assert ask(grant(expires_s=expires_s))["results"][0]["outcome"] == "fault"
+        time.sleep(0.5)
+        assert not host.device.calls("transmit")
+
+        while not host.device.transmitted():  # whereas a good grant does reach the device
+            assert ask(grant())["type"] == "report"
