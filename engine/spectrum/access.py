@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Integral
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class SpectrumAccess:
         rng: np.random.Generator,
     ) -> None:
         self._settings, self._rng, self._rates = settings, rng, [m.rate for m in radio.methods]
-        self._channels_hz, self._channels = radio.channels_hz, np.arange(len(radio.channels_hz))
+        self._channels_hz, self._channels = radio.channels_hz, list(range(len(radio.channels_hz)))
         self.knowledge = SpectrumKnowledge(len(self._channels))
         self.policy = blamed(settings.policy, kind, len(self._channels), settings.options, rng)
         self.design = design = DetectorDesign(settings, radio)
@@ -48,17 +49,16 @@ class SpectrumAccess:
         if self.floor.unsurveyed:
             return list(self.floor.unsurveyed)[:count]
         ranked = blamed(name, self.policy.rank, slot, self.knowledge)
-        ranking = blamed(name, np.asarray, ranked)
+        ranking = ranked.tolist() if isinstance(ranked, np.ndarray) else ranked
         if not (
-            ranking.dtype.kind in "iu"
-            and ranking.shape == self._channels.shape
-            and (np.sort(ranking) == self._channels).all()
+            isinstance(ranking, Sequence)
+            and all(issubclass(kind, int | Integral) for kind in set(map(type, ranking)))
+            and sorted(ranking) == self._channels
         ):
             raise PolicyError(
-                f"policy {name} ranked {ranked!r}, not each of the channels"
-                f" {self._channels.tolist()} once"
+                f"policy {name} ranked {ranked!r}, not each of the channels {self._channels} once"
             )
-        return ranking[:count].tolist()
+        return [int(channel) for channel in ranking[:count]]
 
     def threshold_db(self, slot: int, channel: int) -> float:
         """The reading below which to send in this slot."""

@@ -13,6 +13,7 @@ from msgspec import structs
 from cogradio.engine.vocabulary import FrameResult, Report
 
 _CLEAR, _MISSED, _INTERRUPTED = range(3)
+_UNKNOWN = -1, _CLEAR
 _MEMORY = 200  # frames of each kind
 _LEAST_FRAMES = 10
 _LONGEST_WAIT = 256  # slots; a later result is taken as it comes
@@ -22,7 +23,9 @@ class Blame:
     def __init__(self) -> None:
         self._kinds: dict[int, tuple[int, int]] = {}  # by slot: a frame's channel, and its kind
         self._frames, self._losses = [0] * 3, [0.1] * 3  # by kind: a count, and a running mean
-        self._newest: list[tuple[FrameResult, bool]] = []  # and whether it has been passed on
+        # The newest slot's results, whose kind the next reading will tell.
+        self._held: list[FrameResult] = []
+        self._passed_on: list[FrameResult] = []
 
     @property
     def clear_loss_rate(self) -> float:
@@ -33,34 +36,36 @@ class Blame:
 
         `beliefs` is P(idle) of the channels just sensed. A loss may be held for one more reading.
         """
-        self._kinds.pop(report.slot - _LONGEST_WAIT, None)
-        channel, kind = self._kinds.get(report.slot - 1, (-1, _CLEAR))
+        slot, kinds = report.slot, self._kinds
+        kinds.pop(slot - _LONGEST_WAIT, None)
+        channel, kind = kinds.get(slot - 1, _UNKNOWN)
         if kind == _CLEAR and beliefs.get(channel, 1.0) < 0.5:
-            self._kinds[report.slot - 1] = channel, _INTERRUPTED
+            kinds[slot - 1] = channel, _INTERRUPTED
+        is_missed = report.used is not None and beliefs.get(report.used.channel, 1.0) < 0.5
         if report.used is not None:
-            channel = report.used.channel
-            self._kinds[report.slot] = channel, _MISSED if beliefs.get(channel, 1) < 0.5 else _CLEAR
-        vetted = self.release(result for result in report.results if result.slot < report.slot)
+            kinds[slot] = report.used.channel, _MISSED if is_missed else _CLEAR
+        vetted = self.release(())
         for result in report.results:
-            if result.slot >= report.slot:
-                waits = result.outcome != "ack" and (
-                    self._harms(_INTERRUPTED) or self._kinds.get(result.slot, (0, 0))[1] == _MISSED
-                )
-                self._newest.append((result, not waits))
-                vetted += [] if waits else [result]
+            if result.slot < slot:
+                vetted.append(self._judge(result))
+            elif result.outcome != "ack" and (is_missed or self._harms(_INTERRUPTED)):
+                self._held.append(result)
+            else:
+                self._passed_on.append(result)
+                vetted.append(result)
         return vetted
 
     def release(self, results: Iterable[FrameResult]) -> list[FrameResult]:
-        """Judge what was held, and these results of earlier slots."""
-        due, self._newest = [*self._newest, *((result, False) for result in results)], []
-        verdicts = [(self._judge(result), is_passed_on) for result, is_passed_on in due]
-        return [verdict for verdict, is_passed_on in verdicts if not is_passed_on]
+        """The last slot's held losses, and these results."""
+        for result in self._passed_on:
+            self._judge(result)
+        due, self._held, self._passed_on = (*self._held, *results), [], []
+        return list(map(self._judge, due))
 
     def _judge(self, result: FrameResult) -> FrameResult:
-        _, kind = self._kinds.get(result.slot, (0, _CLEAR))
         if result.outcome == "fault":
             return result
-        is_lost = result.outcome != "ack"
+        (_, kind), is_lost = self._kinds.get(result.slot, _UNKNOWN), result.outcome != "ack"
         self._frames[kind] = min(self._frames[kind] + 1, _MEMORY)
         self._losses[kind] += (is_lost - self._losses[kind]) / (self._frames[kind] + 1)
         return structs.replace(result, outcome="fault") if is_lost and self._harms(kind) else result

@@ -35,29 +35,19 @@ class SpectrumKnowledge:
         self.counts = np.zeros((channels, 2))  # of busy readings, and of idle ones
         self._posterior = np.tile(PRIOR, (channels, 1))
         self._idle_by_cell = np.tile(STATIONARY, (channels, 1))
-        self._pooled = self._posterior.sum(axis=0, dtype=float)
         self._cells = np.empty((channels, _DRAWS), np.int64)
         self._carried = np.zeros((channels, 3))  # Σ return, frames, and the slot of the last
-        for channel in range(channels):
-            self._redraw(0, channel)
+        self._redraw_all()
 
     def record(self, slot: int, channel: int, idle: float) -> None:
         """`idle` is P(idle) by this evidence alone, from even odds; True or False if it is sure.
 
         A slot may bring several pieces of evidence. Any older than the last reading is left out.
         """
-        gap = slot - int(self.seen[channel])
-        if gap < 0:
-            return
-        evidence = min(max(float(idle), _CERTAINTY), 1 - _CERTAINTY)
-        self.idle[channel] = update(
-            self._posterior[channel], self._idle_by_cell[channel], self._pooled, gap, evidence
-        )
-        self.seen[channel] = slot
-        if gap:
-            self.counts[channel, int(evidence > 0.5)] += 1
-            self._redraw(slot, channel)
-            self._redraw(slot, slot % len(self.seen))  # so that the others age too
+        _record(
+            self._posterior, self._idle_by_cell, self._pooled, self._cells,
+            self.seen, self.idle, self.counts, slot, channel, float(idle),
+        )  # fmt: skip
 
     def record_return(self, slot: int, channel: int, achieved: float) -> None:
         """The rate × success of a frame that had the channel to itself."""
@@ -103,14 +93,52 @@ class SpectrumKnowledge:
             raise ValueError("its spectrum posterior is damaged")
         knowledge._posterior[:], knowledge.counts[:] = arrays["posterior"], arrays["counts"]
         knowledge._carried[:, :2], knowledge.seen[:] = arrays["carried"], -_ABSENCE
-        knowledge._pooled = knowledge._posterior.sum(axis=0, dtype=float)
-        for channel in range(channels):
-            knowledge._redraw(0, channel)
+        knowledge._redraw_all()
         return knowledge
 
-    def _redraw(self, slot: int, channel: int) -> None:
-        gap, offset = slot - self.seen[channel], (slot + channel) * _GOLDEN % 1
-        draw(self._posterior[channel], self._pooled, gap, offset, self._cells[channel])
+    def _redraw_all(self) -> None:
+        self._pooled = self._posterior.sum(axis=0, dtype=float)
+        for channel in range(len(self.seen)):
+            _redraw(self._posterior, self._pooled, self._cells, self.seen, 0, channel)
+
+
+@kernel
+def _record(
+    posterior: np.ndarray,
+    idle_by_cell: np.ndarray,
+    pooled: np.ndarray,
+    cells: np.ndarray,
+    seen: np.ndarray,
+    idle: np.ndarray,
+    counts: np.ndarray,
+    slot: int,
+    channel: int,
+    evidence: float,
+) -> None:
+    gap, evidence = slot - seen[channel], min(max(evidence, _CERTAINTY), 1 - _CERTAINTY)
+    if gap < 0:
+        return
+    idle[channel] = update(posterior[channel], idle_by_cell[channel], pooled, gap, evidence)
+    seen[channel] = slot
+    if gap:
+        counts[channel, int(evidence > 0.5)] += 1
+        _redraw(posterior, pooled, cells, seen, slot, channel)
+        _redraw(
+            posterior, pooled, cells, seen, slot, slot % len(seen)
+        )  # so that the others age too
+
+
+@kernel
+def _redraw(
+    posterior: np.ndarray,
+    pooled: np.ndarray,
+    cells: np.ndarray,
+    seen: np.ndarray,
+    slot: int,
+    channel: int,
+) -> None:
+    offset = (slot + channel) * _GOLDEN % 1
+    draw(posterior[channel], pooled, len(seen), slot - seen[channel], offset, cells[channel])
 
 
 @kernel

@@ -95,31 +95,26 @@ class NoiseFloor:
         excess_db = energy_db - self._bias_db - self._common_db - own.offset_db
         width = math.sqrt(self._noise + self._variance + own.variance + _UNMODELLED)
 
-        edge = math.erfc((self._gap_db + width - excess_db) / width / math.sqrt(2)) / 2
         bounded_db = max(excess_db, -self._gap_db - 8 * width)
-        densities = (
-            _normal(bounded_db, width),
-            _normal(bounded_db - own.weak_db, width),
-            edge * _STRONG_DENSITY,
+        if_idle = _normal(bounded_db, width)
+        if_weak = _normal(bounded_db - own.weak_db, width)
+        if_strong = (
+            _STRONG_DENSITY * math.erfc((self._gap_db + width - excess_db) / width / 2**0.5) / 2
         )
-        idle, weak, strong = (
-            density * max(share, least)
-            for density, share, least in zip(densities, own.shares, _LEAST_SHARES, strict=True)
-        )
+        idle_share, weak_share, strong_share = map(max, own.shares, _LEAST_SHARES)
+        idle, weak, strong = idle_share * if_idle, weak_share * if_weak, strong_share * if_strong
         total = idle + weak + strong + 1e-300
-        busy_share = sum(map(max, own.shares[1:], _LEAST_SHARES[1:]))
         odds = _normal(max(excess_db + self._gap_db, 0), width) / total
         if self._finds_quieter(own, energy_db - self._bias_db, odds):
             self._step_down(channel, own.quieter_db - self._common_db)
             return 0.5
         own.readings += 1
+        gain = max(_SHARE_GAIN, 1 / (own.readings + 1))
         for n, part in enumerate((idle, weak, strong)):
-            own.shares[n] += max(_SHARE_GAIN, 1 / (own.readings + 1)) * (
-                part / total - own.shares[n]
-            )
+            own.shares[n] += gain * (part / total - own.shares[n])
         if excess_db > -4 * width:  # else it is a quieter level, or a glitch
             self._follow(own, excess_db, idle / total, weak / total, width)
-        return densities[0] / (densities[0] + (weak + strong) / busy_share + 1e-300)
+        return if_idle / (if_idle + (weak + strong) / (weak_share + strong_share) + 1e-300)
 
     def _follow(
         self, own: _Channel, excess_db: float, idle: float, weak: float, width: float

@@ -52,19 +52,25 @@ def update(
 
 @kernel
 def draw(
-    posterior: np.ndarray, pooled: np.ndarray, gap: int, offset: float, cells: np.ndarray
+    posterior: np.ndarray,
+    pooled: np.ndarray,
+    channels: int,
+    gap: int,
+    offset: float,
+    cells: np.ndarray,
 ) -> None:
     """Fill `cells` at evenly spaced quantiles, shifted by `offset` in [0, 1)."""
-    kept, others = np.float32(np.exp(-_CHANGE_RATE * gap)), max(pooled.sum() - 1, 1.0)
-    weights = np.empty_like(posterior)
+    kept, one = np.float32(np.exp(-_CHANGE_RATE * gap)), np.float32(1)
+    kinship = np.float32(_KINSHIP / max(channels - 1, 1))
+    weights, total = np.empty_like(posterior), np.float32(0)
     for cell in range(len(posterior)):
-        likeness = np.float32((pooled[cell] - posterior[cell]) / others) / PRIOR[cell]
-        weights[cell] = (kept * posterior[cell] + (np.float32(1) - kept) * PRIOR[cell]) * (
-            np.float32(1) + _KINSHIP * (likeness - np.float32(1))
-        )
-    step, cell, reached = weights.sum() / len(cells), 0, float(weights[0])
+        likeness = np.float32(pooled[cell] - posterior[cell]) / PRIOR[cell]
+        aged = kept * posterior[cell] + (one - kept) * PRIOR[cell]
+        weights[cell] = aged * (one - _KINSHIP + kinship * likeness)
+        total += weights[cell]
+    cell, reached = 0, weights[0]
     for n in range(len(cells)):
-        while reached < (n + offset) * step and cell < len(weights) - 1:
+        while reached < (n + offset) * total / len(cells) and cell < len(weights) - 1:
             cell += 1
             reached += weights[cell]
         cells[n] = cell

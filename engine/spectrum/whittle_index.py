@@ -5,6 +5,8 @@ State 1 is idle: p01 = P(busy → idle), p11 = P(idle → idle), and the belief 
 
 import math
 
+_ROUNDING = 1e-6  # a belief so near to ω_o has reached it
+
 
 def stationary(p01: float, p11: float) -> float:
     """ω_o. A channel that never changes is taken to be as likely idle as busy."""
@@ -35,7 +37,7 @@ def closed_form(omega: float, p01: float, p11: float) -> float:
     limit, following = stationary(p01, p11), predict(omega, p01, p11)
 
     if p11 > p01:
-        if omega >= limit or p11 - p01 == 1:
+        if omega >= limit - _ROUNDING or p11 - p01 == 1:
             return omega / (1 - p11 + omega)
         # L is the largest k with Tᵏ(p01) ≤ ω.
         waits = math.floor(math.log((limit - omega) / (limit - p01)) / math.log(p11 - p01))

@@ -44,11 +44,11 @@ def _riffle(x: Any) -> Any:
 
 
 @kernel
-def transform(work: np.ndarray) -> None:
-    """The DFT of 64 values, in place."""
+def dft64(values: np.ndarray, at: int) -> Any:
+    """The DFT of 64 values from `at` on, as eight rows of lanes."""
     x = _dft8((
-        load(work, 0), load(work, 8), load(work, 16), load(work, 24),
-        load(work, 32), load(work, 40), load(work, 48), load(work, 56),
+        load(values, at), load(values, at + 8), load(values, at + 16), load(values, at + 24),
+        load(values, at + 32), load(values, at + 40), load(values, at + 48), load(values, at + 56),
     ))  # fmt: skip
     w = _TWIDDLES
     x = (
@@ -56,7 +56,13 @@ def transform(work: np.ndarray) -> None:
         x[4] * load(w, (4, 0)), x[5] * load(w, (5, 0)), x[6] * load(w, (6, 0)),
         x[7] * load(w, (7, 0)),
     )  # fmt: skip
-    x = _dft8(_riffle(_riffle(_riffle(x))))
+    return _dft8(_riffle(_riffle(_riffle(x))))
+
+
+@kernel
+def transform(work: np.ndarray) -> None:
+    """The DFT of 64 values, in place."""
+    x = dft64(work, 0)
     for row in range(8):
         store(work, LANES * row, x[row])
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from cogradio.engine.jit import kernel
 from cogradio.engine.lanes import LANES, load, partwise, spread, store
-from cogradio.flowgraphs.modem.fft import transform
+from cogradio.flowgraphs.modem.fft import dft64
 from cogradio.flowgraphs.modem.numerology import BINS
 
 
@@ -50,24 +50,19 @@ def _rows(
         for start in range(row * blocks * size, (row + 1) * blocks * size, size):
             for n in range(0, size, LANES):
                 store(work, n, partwise(load(samples, start + n), load(taper, n)))
-            _halve(work, twiddles)
-            for n in range(0, size, BINS):
-                transform(work[n : n + BINS])
-            for n in range(0, size, LANES):
-                store(squares, n, load(squares, n) + partwise(load(work, n), load(work, n)))
+            half = size // 2
+            while half >= BINS:  # decimate in frequency, down to transforms of 64 points
+                for first in range(0, size, 2 * half):
+                    for n in range(first, first + half, LANES):
+                        early, late = load(work, n), load(work, n + half)
+                        store(work, n, early + late)
+                        store(work, n + half, (early - late) * load(twiddles, n - first + half))
+                half //= 2
+            for first in range(0, size, BINS):
+                bins = dft64(work, first)
+                for n in range(LANES):
+                    at = first + LANES * n
+                    store(squares, at, load(squares, at) + partwise(bins[n], bins[n]))
         for n in range(size):
             rows[row, places[n]] = (squares[n].real + squares[n].imag) / np.float32(blocks)
     return rows
-
-
-@kernel
-def _halve(work: np.ndarray, twiddles: np.ndarray) -> None:
-    """Decimate in frequency, until what remains is 64-point transforms."""
-    half = len(work) // 2
-    while half >= BINS:
-        for start in range(0, len(work), 2 * half):
-            for n in range(0, half, LANES):
-                early, late = load(work, start + n), load(work, start + half + n)
-                store(work, start + n, early + late)
-                store(work, start + half + n, (early - late) * load(twiddles, half + n))
-        half //= 2
