@@ -13,11 +13,11 @@ from cogradio.engine.spectrum.noise_floor import NoiseFloor
 from cogradio.engine.spectrum.policies import SpectrumPolicy
 from cogradio.engine.spectrum.sensing import DetectorDesign
 from cogradio.engine.spectrum.settings import SpectrumSettings
-from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
+from cogradio.engine.vocabulary import Capabilities, FrameResult, Reading, Report
 
 _ERROR_STEP_DB = 0.02  # between the noise floor's errors for which a rule is worked out
 _LOSS_UNDER_A_PRIMARY = 0.5  # one that is weak enough to be missed lets many frames through
-_BUSY_NOTICE = 2000  # readings in a row
+_BUSY_NOTICE = 300  # readings in a row
 
 
 class SpectrumAccess:
@@ -35,7 +35,7 @@ class SpectrumAccess:
         self.design = design = DetectorDesign(settings, radio)
         self.floor = NoiseFloor(radio, design.terms, design.busy_db, settings.noise_spread_db)
         self.notices: list[str] = []  # for the operator; the daemon logs and clears them
-        unforeseen_db = max(self.floor.most_error_db - settings.noise_uncertainty_db, 0)
+        unforeseen_db = max(self.floor.scale.most_error_db - settings.noise_uncertainty_db, 0)
         self._rules = [
             design.rule_for(settings.noise_uncertainty_db + step * _ERROR_STEP_DB)
             for step in range(math.ceil(unforeseen_db / _ERROR_STEP_DB) + 1)
@@ -76,13 +76,11 @@ class SpectrumAccess:
             idle = self.floor.record(report.slot, channel, reading.energy_db)
             self.knowledge.record(report.slot, channel, idle)
             beliefs[channel] = self.knowledge.idle[channel]
-            self._busy_readings = 0 if reading.idle else self._busy_readings + 1
+            self._busy_readings = (
+                0 if reading.idle or self.floor.unsurveyed else self._busy_readings + 1
+            )
             if self._busy_readings == _BUSY_NOTICE:
-                self.notices.append(
-                    f"nothing has read idle in {_BUSY_NOTICE} looks; the last read"
-                    f" {reading.energy_db:.1f} dB, over a floor taken to be"
-                    f" {self.floor.level_db(channel):.1f} dB"
-                )
+                self.notices.append(self._why_all_is_busy(reading))
         for result in report.results:
             self._take_in(result)
         return self._blame.vet(report, beliefs)
@@ -119,6 +117,21 @@ class SpectrumAccess:
         stored_hz = np.ravel(arrays.get("channels_hz", ())).tolist()
         stored = SpectrumKnowledge.recalled(arrays, len(stored_hz))
         self.knowledge = stored.renumbered(_places(self._channels_hz, stored_hz))
+
+    def _why_all_is_busy(self, last: Reading) -> str:
+        notice, quietest_db = (
+            f"nothing has read idle in {_BUSY_NOTICE} looks",
+            self.floor.quietest_db,
+        )
+        if quietest_db is not None and not self.floor.is_borne_out:
+            return (
+                f"{notice}: the quietest level could be a steady signal; if it is noise, set"
+                f" radio.noise_floor_db: {quietest_db:.1f}"
+            )
+        return (
+            f"{notice}; the last read {last.energy_db:.1f} dB, over a noise floor taken to be"
+            f" {self.floor.level_db(last.channel):.1f} dB"
+        )
 
     def _take_in(self, result: FrameResult) -> None:
         if result.outcome == "fault":

@@ -1,9 +1,9 @@
-"""Each channel's noise floor, tracked through readings of which any may hold a primary user.
+"""Which channels' quiet levels are the noise floor, and not a signal that never pauses.
 
-A reading is the floor, a weak signal at a learned level, or anything stronger. A Kalman filter
-takes it in as far as it is likely to be the floor, and most of the drift is common to all channels.
-The floor may thus creep up but never steps up, so no jammer becomes the floor; it steps down as
-soon as something quieter shows. Too low a floor costs only throughput.
+A level is the floor only if it is found under a ceiling: just above the radio's figure, or the
+quietest other floor. From then on it is followed wherever it drifts, and the drift is shared. Where
+the figure is rough, something must bear the level out as well. Until then the lowest possible floor
+stands in, which costs throughput and no collisions.
 """
 
 import copy
@@ -12,74 +12,59 @@ from collections.abc import Sequence
 
 from scipy.special import digamma, polygamma
 
+from cogradio.engine.spectrum.quiet_level import Drift, QuietLevel, Scale
 from cogradio.engine.vocabulary import Capabilities
 
 _DB = 10 / math.log(10)
-_COMMON_DRIFT, _OWN_DRIFT = 3e-5, 3e-6  # dB² a slot
-_UNMODELLED = 0.05**2  # dB²
-_STRONG_DENSITY = 1 / 30  # per dB
-_SHARE_GAIN, _LEVEL_GAIN = 1 / 15, 1 / 100
-_LEAST_SHARES = 0.001, 0.06, 0.02  # so that a newcomer is taken for a signal at once
-_SELDOM = 0.3  # a share of idle readings
+_SHARED_DRIFT = 3e-5  # dB² a slot
+_ROUGH_DB = 1.0  # a figure with a larger error has not been measured
 _FIRST_READINGS = 12  # of every channel, before a rough figure is improved on
-_IDLE_READINGS = 20  # after which a level counts as the floor
-# A CUSUM test for a quieter level: its assumed share, the most that one reading adds, the alarm.
-_QUIETER_SHARE, _MOST_SUSPICION, _ALARM = 0.05, 5.0, 24.0
-
-
-class _Channel:
-    def __init__(self, offset_db: float, variance: float, weak_db: float, settled: bool) -> None:
-        self.offset_db, self.variance = offset_db, variance  # beside what is common
-        self.weak_db = weak_db  # over the floor
-        self.shares = [0.5, 0.25, 0.25]  # of readings: floor, weak, strong
-        self.idle_readings = _IDLE_READINGS if settled else 0.0
-        self.slot = self.readings = 0
-        self.suspicion = self.quieter_db = 0.0
+_QUIET_READINGS = 20
+_RETURNS = 3
+_LOUD_EVIDENCE = 0.01  # P(idle) of a reading whose quiet level is above the ceiling
 
 
 class NoiseFloor:
-    def __init__(self, radio: Capabilities, terms: float, busy_db: float, spread_db: float) -> None:
+    def __init__(
+        self, radio: Capabilities, terms: float, busy_db: float, spread_db: float | None
+    ) -> None:
         """A reading averages `terms` powers, and the weakest primary user adds `busy_db` to it.
 
         No channel's floor is more than `spread_db` above another's.
         """
         self._bias_db = _DB * float(digamma(terms) - math.log(terms))
-        self._noise = _DB**2 * float(polygamma(1, terms))  # a reading's variance
-        self._gap_db = min(busy_db, max(5 * self._noise**0.5, 1.2))  # up to the weakest signal
-        self.most_error_db = self._gap_db / 4
-        self._spread_db = spread_db
-        self._lowest_db = radio.noise_floor_db - radio.noise_floor_error_db
-        # A rough figure could hide a primary user, so the search goes down from its highest value.
-        is_rough = radio.noise_floor_error_db > self._gap_db / 2
-        self._common_db = radio.noise_floor_db + radio.noise_floor_error_db * is_rough
-        self._variance = 0.0 if is_rough else (radio.noise_floor_error_db / 3) ** 2
-        self._slot = 0
-        self._channels = [self._fresh(0.0, settled=not is_rough) for _ in radio.channels_hz]
-        self.unsurveyed = dict.fromkeys(range(len(self._channels) * is_rough), _FIRST_READINGS)
+        noise = _DB**2 * float(polygamma(1, terms))
+        self.scale = Scale(noise, gap_db=min(busy_db, max(5 * noise**0.5, 1.2)))
+        self._spread_db = busy_db / 2 if spread_db is None else spread_db
+        error_db, count = radio.noise_floor_error_db, len(radio.channels_hz)
+        is_rough = self._is_rough = error_db > _ROUGH_DB
+        self._error_db, self._lowest_db = error_db, radio.noise_floor_db - error_db
+        self._shared = Drift(radio.noise_floor_db, 0.0, _SHARED_DRIFT, self.scale.most_error_db**2)
+        # These two, like the channels' levels, are relative to what is shared.
+        self._top_db = error_db if is_rough else min(error_db + 0.2, busy_db / 2)
+        self._quietest_db: float | None = None
+        self._levels = [QuietLevel(self._top_db, self.scale) for _ in range(count)]
+        self.is_borne_out = not is_rough
+        self.unsurveyed = dict.fromkeys(range(count * is_rough), _FIRST_READINGS)
 
-    def take_over(self, other: "NoiseFloor", formers: Sequence[int | None]) -> None:
-        """Go on from another design's findings, given the number that each channel had there."""
-        for channel, former in enumerate(formers):
-            if former is not None and former not in other.unsurveyed:
-                own = self._channels[channel] = copy.deepcopy(other._channels[former])
-                own.weak_db = max(own.weak_db, self._gap_db)
-                self.unsurveyed.pop(channel, None)
-            elif channel in self.unsurveyed:  # its search still starts from the top
-                self._channels[channel].offset_db += self._common_db - other._common_db
-        self._common_db, self._variance, self._slot = other._common_db, other._variance, other._slot
-        lowest_db = min(own.offset_db for own in self._channels)
-        self._hold_spread(lowest_db)
+    @property
+    def quietest_db(self) -> float | None:
+        """The lowest level that could be a floor, borne out or not."""
+        return None if self._quietest_db is None else self._shared.level_db + self._quietest_db
 
     def level_db(self, channel: int) -> float:
         """The floor; until it has been found, the lowest that it could be."""
-        own = self._channels[channel]
-        if self.unsurveyed or own.idle_readings < _IDLE_READINGS:
+        if self._quietest_db is None or self.unsurveyed or not self.is_borne_out:
             return self._lowest_db
-        return self._common_db + own.offset_db
+        level = self._levels[channel]
+        least_db = max(self._quietest_db - self._spread_db, -self._error_db)
+        return self._shared.level_db + (level.own.level_db if level.is_floor else least_db)
 
     def error_db(self, slot: int, channel: int) -> float:
-        """A standard deviation, at most `most_error_db`."""
-        return min(sum(self._variances(slot, self._channels[channel])) ** 0.5, self.most_error_db)
+        """A standard deviation, at most `scale.most_error_db`."""
+        level = self._levels[channel]
+        variance = self._shared.variance_in(slot) + level.own.variance_in(slot) * level.is_floor
+        return min(variance**0.5, self.scale.most_error_db)
 
     def record(self, slot: int, channel: int, energy_db: float) -> float:
         """Returns P(idle) by this reading alone, from even odds."""
@@ -89,78 +74,52 @@ class NoiseFloor:
                 del self.unsurveyed[channel]
         if not self._lowest_db - 30 < energy_db < 200:
             return 0.5  # NaN, or a device that gives zeros
-        own = self._channels[channel]
-        self._variance, own.variance = self._variances(slot, own)
-        self._slot = own.slot = max(slot, self._slot)
-        excess_db = energy_db - self._bias_db - self._common_db - own.offset_db
-        width = math.sqrt(self._noise + self._variance + own.variance + _UNMODELLED)
-
-        bounded_db = max(excess_db, -self._gap_db - 8 * width)
-        if_idle = _normal(bounded_db, width)
-        if_weak = _normal(bounded_db - own.weak_db, width)
-        if_strong = (
-            _STRONG_DENSITY * math.erfc((self._gap_db + width - excess_db) / width / 2**0.5) / 2
-        )
-        idle_share, weak_share, strong_share = map(max, own.shares, _LEAST_SHARES)
-        idle, weak, strong = idle_share * if_idle, weak_share * if_weak, strong_share * if_strong
-        total = idle + weak + strong + 1e-300
-        odds = _normal(max(excess_db + self._gap_db, 0), width) / total
-        if self._finds_quieter(own, energy_db - self._bias_db, odds):
-            self._step_down(channel, own.quieter_db - self._common_db)
+        level, shared = self._levels[channel], self._shared
+        shared.advance(slot)
+        idle = level.record(slot, energy_db - self._bias_db - shared.level_db, shared)
+        if level.quieter_db is not None:
+            # The readings that showed it were the lowest, and a search must come from above.
+            self._seek(channel, level.quieter_db + self.scale.noise**0.5)
+            self._reconcile()
             return 0.5
-        own.readings += 1
-        gain = max(_SHARE_GAIN, 1 / (own.readings + 1))
-        for n, part in enumerate((idle, weak, strong)):
-            own.shares[n] += gain * (part / total - own.shares[n])
-        if excess_db > -4 * width:  # else it is a quieter level, or a glitch
-            self._follow(own, excess_db, idle / total, weak / total, width)
-        return if_idle / (if_idle + (weak + strong) / (weak_share + strong_share) + 1e-300)
+        if not level.is_floor and level.quiet_readings >= _QUIET_READINGS:
+            if level.highest_db > self._ceiling_db():
+                return min(idle, _LOUD_EVIDENCE)
+            level.is_floor = True
+            self._reconcile()
+        if level.is_floor and not self.is_borne_out:
+            # Two steady signals are seldom as strong as each other, and noise outlasts any.
+            floors = sum(each.is_floor for each in self._levels)
+            self.is_borne_out = floors > 1 or level.returns >= _RETURNS
+        return idle
 
-    def _follow(
-        self, own: _Channel, excess_db: float, idle: float, weak: float, width: float
-    ) -> None:
-        gain = idle / (self._noise + self._variance + own.variance)
-        self._common_db += gain * self._variance * excess_db
-        own.offset_db += gain * own.variance * excess_db
-        rise_db = gain * (self._variance + own.variance) * excess_db
-        self._variance *= 1 - gain * self._variance
-        own.variance *= 1 - gain * own.variance
-        own.idle_readings += idle
-        own.weak_db += _LEVEL_GAIN * weak * (excess_db - own.weak_db)
-        least_db = self._gap_db - width / 10
-        # Where a weak signal hides the floor, the floor must stay under it, and fall with it.
-        hidden = max(1 - own.shares[0] / _SELDOM, 0) * own.shares[1]
-        own.weak_db -= hidden * rise_db
-        own.offset_db -= hidden * max(least_db - own.weak_db, 0)
-        own.weak_db = min(max(own.weak_db, least_db), self._gap_db + 3 * width)
-
-    def _finds_quieter(self, own: _Channel, level_db: float, odds: float) -> bool:
-        added = min(math.log1p(_QUIETER_SHARE * (odds - 1)), _MOST_SUSPICION)
-        own.suspicion = max(own.suspicion + added, 0.0)
-        if added > 0:
-            own.quieter_db += (level_db - own.quieter_db) * added / max(own.suspicion, added)
-        return own.suspicion > _ALARM
-
-    def _step_down(self, channel: int, offset_db: float) -> None:
-        self._channels[channel] = self._fresh(offset_db, settled=False)
-        self._hold_spread(offset_db)
-
-    def _hold_spread(self, lowest_db: float) -> None:
-        for number, other in enumerate(self._channels):
-            if other.offset_db > lowest_db + self._spread_db:
-                self._channels[number] = self._fresh(lowest_db + self._spread_db, settled=False)
-
-    def _fresh(self, offset_db: float, settled: bool) -> _Channel:
-        variance = _UNMODELLED if settled else self.most_error_db**2
-        return _Channel(offset_db, variance, self._gap_db, settled)
-
-    def _variances(self, slot: int, own: _Channel) -> tuple[float, float]:
-        most = self.most_error_db**2
-        return (
-            min(self._variance + _COMMON_DRIFT * max(slot - self._slot, 0), most),
-            min(own.variance + _OWN_DRIFT * max(slot - own.slot, 0), most),
+    def take_over(self, other: "NoiseFloor", formers: Sequence[int | None]) -> None:
+        """Go on from another design's findings, given the number that each channel had there."""
+        self._shared.level_db, self._shared.variance = (
+            other._shared.level_db,
+            other._shared.variance,
         )
+        self.is_borne_out = other.is_borne_out
+        for channel, former in enumerate(formers):
+            if former is not None and former not in other.unsurveyed:
+                self._levels[channel] = copy.deepcopy(other._levels[former])
+                self._levels[channel].scale = self.scale
+                self.unsurveyed.pop(channel, None)
+        self._reconcile()
 
+    def _ceiling_db(self) -> float:
+        return min(self._top_db, min(level.highest_db for level in self._levels) + self._spread_db)
 
-def _normal(deviation: float, width: float) -> float:
-    return math.exp(-0.5 * (deviation / width) ** 2) / (width * math.sqrt(2 * math.pi))
+    def _reconcile(self) -> None:
+        """A level that the others show to be a signal is sought again."""
+        ceiling_db = self._ceiling_db()
+        for channel, level in enumerate(self._levels):
+            if level.own.level_db > ceiling_db:
+                self._seek(channel, ceiling_db)
+        floors = [level.own.level_db for level in self._levels if level.is_floor]
+        self._quietest_db = min(floors, default=None)
+
+    def _seek(self, channel: int, level_db: float) -> None:
+        self._levels[channel] = QuietLevel(level_db, self.scale)
+        if self._is_rough and not any(level.is_floor for level in self._levels):
+            self.is_borne_out = False

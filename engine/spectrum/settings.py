@@ -42,9 +42,9 @@ class SpectrumSettings(Struct, frozen=True):
     collision_limit: Annotated[float, Meta(gt=0, lt=1)] = 0.05
     protect_snr_db: Annotated[float, Meta(ge=-20, le=60, extra={"unit": "dB"})] = -5.0
     false_alarm: Annotated[float, Meta(gt=0, lt=1)] = 0.1
-    sensing_time: Annotated[float, Meta(gt=0, extra={"unit": "s"})] | None = None
+    sensing_time: Annotated[float, Meta(gt=0, le=1000, extra={"unit": "s"})] | None = None
     noise_uncertainty_db: Annotated[float, Meta(ge=0, le=10, extra={"unit": "dB"})] = 0.1
-    noise_spread_db: Annotated[float, Meta(ge=0, le=100, extra={"unit": "dB"})] = 3.0
+    noise_spread_db: Annotated[float, Meta(ge=0, le=100, extra={"unit": "dB"})] | None = None
     primary_idle_time: Annotated[float, Meta(gt=0, extra={"unit": "s"})] = 1.0  # its mean
     options: Any = {}
 

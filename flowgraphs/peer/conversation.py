@@ -21,14 +21,13 @@ from cogradio.flowgraphs.peer.grid import FRAME_GAP, FRAME_SAMPLES, MAX_BURST_FR
 from cogradio.flowgraphs.peer.traffic import Traffic
 from cogradio.flowgraphs.settings import RadioSetup
 
-_PATIENCE_SLOTS = 8  # a peer that finds its channels busy cannot answer
-
 
 class Conversation:
-    def __init__(self, setup: RadioSetup, traffic: Traffic) -> None:
+    def __init__(self, setup: RadioSetup, traffic: Traffic, patience: int) -> None:
+        """`patience` is the slots that a frame waits for feedback."""
         self.session, self._traffic = Session(traffic.key, self._begin), traffic
         self._results: list[FrameResult] = []  # settled, and not yet reported
-        self._ledger = Ledger(ACK_BITS, _PATIENCE_SLOTS)
+        self._ledger = Ledger(ACK_BITS, patience)
         self.owes_feedback = self.host_faltered = False
         self._antennas, self._modes = setup.antennas[0], offered_modes(*setup.antennas)
         self._route = setup.address or 0, 3 - (setup.address or 0)

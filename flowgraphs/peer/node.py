@@ -3,29 +3,27 @@
 import math
 import random
 import zlib
-from bisect import bisect
 from collections import Counter
 from collections.abc import Callable
-from itertools import accumulate
 
 import numpy as np
 from msgspec import structs
 
-from cogradio.engine.units import power_ratio
 from cogradio.engine.vocabulary import Choice, FrameResult, Grant, Peering, Reading, Report
 from cogradio.flowgraphs.hardware.guard import TransmitGuard
 from cogradio.flowgraphs.modem.receiver import DataFrame
 from cogradio.flowgraphs.peer.control import SLOT_PARTS
 from cogradio.flowgraphs.peer.conversation import Conversation
 from cogradio.flowgraphs.peer.desk import Desk
-from cogradio.flowgraphs.peer.grid import FRAME_SAMPLES, LEADER
+from cogradio.flowgraphs.peer.grid import LEADER
 from cogradio.flowgraphs.peer.listener import Listener
 from cogradio.flowgraphs.peer.notices import Notices
 from cogradio.flowgraphs.peer.rendezvous import Rendezvous
+from cogradio.flowgraphs.peer.speaker import Speaker, Turn
 from cogradio.flowgraphs.peer.traffic import Traffic
 from cogradio.flowgraphs.settings import RadioSetup
 
-_CONTROL_RESERVE = 2 * FRAME_SAMPLES  # of a limited duty cycle, which data leaves for feedback
+_BEACON_S = 0.5
 
 
 class PeerNode:
@@ -37,14 +35,15 @@ class PeerNode:
         desk: Desk,
         traffic: Traffic,
     ) -> None:
-        self._talk = Conversation(setup, traffic)
         self._radio, self._listener, self._desk, self._traffic = radio, listener, desk, traffic
         self._rate, self._grid, self._leads = setup.sample_rate, setup.grid, setup.address == LEADER
-        self._latency = math.ceil(setup.profile.latency_s * self._rate)
-        self._meeting = Rendezvous(
-            1, self._grid.slot / self._rate, self._leads, random.Random(setup.seed)
-        )
         self._notices, self._faults = Notices(), Counter[str]()
+        self._speaker = Speaker(setup, radio, self._notices)
+        beacon_s = max(_BEACON_S, self._speaker.longest_rest / self._rate)
+        beacon_slots = max(math.ceil(beacon_s * self._rate / self._grid.slot), 3)
+        self._talk = Conversation(setup, traffic, patience=beacon_slots + 3)
+        rng = random.Random(2 * setup.seed + self._leads)
+        self._meeting = Rendezvous(1, beacon_slots, self._leads, rng)
         self._start = -(-radio.now() // self._grid.slot) * self._grid.slot  # of this slot
         self._turn = 0  # where our turn begins in it
         self._peers_backlog, self._has_heard = 0, False
@@ -54,21 +53,17 @@ class PeerNode:
     def set_channels(self, setup: RadioSetup) -> None:
         self._channels_hz, self._look_of = setup.channels_hz, setup.band_plan.look_of
         self._plan = zlib.crc32(repr((setup.channels_hz, self._grid)).encode()) % 256
-        self._meeting.channels = len(setup.channels_hz)
-        self._meeting.channel = self._meeting.phase = (
-            self._start // self._grid.slot % len(setup.channels_hz)
-        )
+        meeting = self._meeting
+        meeting.channels = len(setup.channels_hz)
+        meeting.channel = meeting.phase = self._start // self._grid.slot % meeting.channels
 
     def run_slot(self) -> None:
         grid, meeting = self._grid, self._meeting
         self._listen_until(lambda: self._start)
         start_s, channel = self._start / self._rate, meeting.channel
         grant = self._desk.take(start_s)
-        self._turn, self._has_heard, self._announced = (
-            0 if self._leads else grid.late_turn,
-            False,
-            None,
-        )
+        self._turn = 0 if self._leads else grid.late_turn
+        self._has_heard, self._announced = False, None
         self._listener.tune(channel)
         self._listen_until(lambda: self._start + self._turn)
 
@@ -100,59 +95,38 @@ class PeerNode:
     def _speak(
         self, terms: Grant, choice: Choice, start_s: float, may_send_data: bool
     ) -> Choice | None:
-        """Send a burst if there is cause and room. Returns the choice if the burst held data."""
-        talk, grid, meeting, sensed = self._talk, self._grid, self._meeting, self._listener.time
+        """Send a burst if there is cause. Returns the choice if the burst held data."""
+        talk, grid, meeting = self._talk, self._grid, self._meeting
         is_open = meeting.is_linked and talk.session.established
         backlog = talk.backlog(choice.method) if is_open else 0
-        is_asked = talk.owes_feedback or talk.session.wants_to_speak
-        if not (backlog or is_asked or meeting.must_speak):
+        if not (backlog or talk.owes_feedback or talk.session.wants_to_speak or meeting.must_speak):
             return None
-        next_channel, frequency_hz = self._next_channel(terms), self._channels_hz[choice.channel]
-        earliest = self._start + self._turn + grid.lead_in - grid.slack
-        last = self._start + (
-            grid.leaders_end(self._peers_backlog) if self._leads else grid.slot - grid.lead_out
+        next_channel = self._next_channel(terms)
+
+        def data(room: int) -> list[np.ndarray]:
+            return talk.data(terms.slot, start_s, choice, room) if backlog and may_send_data else []
+
+        def control(start: int, end: int, frames: int) -> np.ndarray:
+            begins, ends = ((when - self._start) * SLOT_PARTS // grid.slot for when in (start, end))
+            timing = (self._plan, meeting.phase, begins, ends, backlog, self._has_heard)
+            self._announced = next_channel
+            meeting.spoke()
+            return talk.control(timing, frames, choice.channel, next_channel)
+
+        end = grid.leaders_end(self._peers_backlog) if self._leads else grid.slot - grid.lead_out
+        turn = Turn(
+            earliest=self._start + self._turn + grid.lead_in - grid.slack,
+            latest=self._listener.time + 2 * grid.lead_in
+            if choice.threshold_db is not None
+            else math.inf,
+            end=self._start + end,
+            frequency_hz=self._channels_hz[choice.channel],
+            power_db=terms.power_db,
         )
-        start = max(self._radio.now() + self._latency, earliest) + grid.slack  # once it is built
-        if reason := self._radio.allows(start, frequency_hz, talk.control_samples):
-            self._notices.add(f"not sending: {reason}")
-            return None
-        frames = []
-        if backlog and may_send_data:
-            room = self._room(start, frequency_hz, min(last - start, grid.burst))
-            frames = talk.data(terms.slot, start_s, choice, room - talk.control_samples)
-        used = choice if frames else None
-
-        start = max(self._radio.now() + self._latency, earliest)
-        ends = list(accumulate((f.shape[1] for f in frames), initial=start + talk.control_samples))
-        is_stale = choice.threshold_db is not None and start - sensed > 2 * grid.lead_in
-        if is_stale or ends[-1] > last:
-            self._faults["late turn"] += 1
-            talk.host_faltered = True
-            if is_stale or ends[0] > last:
-                return used
-            del ends[bisect(ends, last) :], frames[len(ends) - 1 :]
-        begins, end = ((when - self._start) * SLOT_PARTS // grid.slot for when in (start, ends[-1]))
-        timing = (self._plan, meeting.phase, begins, end, backlog, self._has_heard)
-        burst = np.hstack(
-            (talk.control(timing, len(frames), choice.channel, next_channel), *frames)
-        )
-        burst *= power_ratio(terms.power_db / 2)
-        self._radio.send(start, frequency_hz, burst)
-        self._announced = next_channel
-        meeting.spoke()
-        return used
-
-    def _room(self, start: int, frequency_hz: float, most: int) -> int:
-        """The longest burst that the limits on sending allow."""
-
-        def is_refused(length: int) -> bool:
-            return self._radio.allows(start, frequency_hz, length + _CONTROL_RESERVE) is not None
-
-        return bisect(range(most), False, key=is_refused) if is_refused(most) else most
+        return choice if self._speaker.speak(turn, talk.control_samples, data, control) else None
 
     def _next_channel(self, terms: Grant) -> int:
-        """The next grant was made before this slot's reading, so a lucky find is kept for a
-        slot."""
+        """The next grant was made before this slot's reading, so a chance find is kept once."""
         meeting = self._meeting
         if not (self._leads and meeting.was_agreed and meeting.channels > 1):
             return meeting.channel
@@ -186,7 +160,7 @@ class PeerNode:
             self._has_heard = True
 
     def _note_faults(self) -> None:
-        for _, fault in self._radio.faults():
+        for _, fault in self._speaker.faults():
             self._faults[fault.partition(":")[0]] += 1
             self._notices.add(f"the radio reports a fault: {fault}")
             self._talk.host_faltered = True

@@ -179,3 +179,12 @@ def test_a_node_that_only_listens_surveys_the_band(node, bursts, oversampling):
     watcher.until(lambda: len(watcher.seen.reports) > 10)
     assert watcher.score.figures()["read_busy_per_channel"] == [0, 1, 0]
     assert not bursts
+
+
+def test_a_duty_cycle_of_one_percent_keeps_the_link_up(node):
+    leader, follower = linked(node, *STILL, "radio.max_duty_cycle=0.01", "radio.sample_rate=2M")
+    leader.wait(10)
+    for each in (leader, follower):
+        assert each.notices[-1].endswith("linked to the other node")
+        assert len(each.notices) == 1
+        assert len(each.acks_s()) >= 5

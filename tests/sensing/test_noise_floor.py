@@ -17,7 +17,7 @@ def reading(rng, level_db, terms):
 @pytest.mark.parametrize("terms", [104, 1040])
 def test_the_floor_is_found_wherever_it_is_and_whatever_lies_on_it(terms):
     for seed in range(60):
-        rng, floor = random.Random(seed), NoiseFloor(ROUGH, terms, BUSY_DB, 3)
+        rng, floor = random.Random(seed), NoiseFloor(ROUGH, terms, BUSY_DB, None)
         true_db, signal_db = rng.uniform(-130, -90), rng.choice([0, BUSY_DB, 3, 30])
         for slot in range(600):
             level_db = true_db + signal_db * (rng.random() < 0.5)
@@ -26,7 +26,7 @@ def test_the_floor_is_found_wherever_it_is_and_whatever_lies_on_it(terms):
 
 
 def test_dropouts_and_nonsense_leave_it_where_it_was():
-    rng, floor = random.Random(0), NoiseFloor(ROUGH, 208, BUSY_DB, 3)
+    rng, floor = random.Random(0), NoiseFloor(ROUGH, 208, BUSY_DB, None)
     for slot in range(3000):
         glitch = rng.choice([math.nan, math.inf, -300, -125])
         floor.record(slot, slot % 2, glitch if slot % 101 == 100 else reading(rng, -105, 208))

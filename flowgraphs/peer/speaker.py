@@ -1,0 +1,79 @@
+"""Fitting a burst into its turn, and into the duty cycle."""
+
+import math
+from bisect import bisect
+from collections.abc import Callable
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from cogradio.engine.units import power_ratio
+from cogradio.flowgraphs.hardware.guard import TransmitGuard
+from cogradio.flowgraphs.peer.grid import FRAME_SAMPLES
+from cogradio.flowgraphs.peer.notices import Notices
+from cogradio.flowgraphs.settings import RadioSetup
+
+# A limited duty cycle is spent evenly, or the peer would be lost while it recovers. Steady use
+# and one burst more then just fill it.
+_STEADY_SHARE = 0.7
+
+
+class Turn(NamedTuple):
+    earliest: int  # for the burst's start: the peer is ready by then
+    latest: float  # after which the reading that allowed it is stale
+    end: int
+    frequency_hz: float
+    power_db: float
+
+
+class Speaker:
+    def __init__(self, setup: RadioSetup, radio: TransmitGuard, notices: Notices) -> None:
+        self._radio, self._notices, self._grid = radio, notices, setup.grid
+        self._latency = math.ceil(setup.profile.latency_s * setup.sample_rate)
+        self._keying = round(setup.profile.keying_s * setup.sample_rate)
+        duty = setup.max_duty_cycle
+        self._steady_duty = _STEADY_SHARE * duty if duty < 1 else math.inf
+        spare = int((1 - _STEADY_SHARE) * duty * radio.window) - self._keying
+        self._longest = min(max(spare, 2 * FRAME_SAMPLES + FRAME_SAMPLES // 10), self._grid.burst)
+        self.longest_rest = (self._longest + self._keying) / self._steady_duty
+        self._rested = 0.0
+        self._late: list[tuple[int, str]] = []
+
+    def speak(
+        self,
+        turn: Turn,
+        control_samples: int,
+        data: Callable[[int], list[np.ndarray]],
+        control: Callable[[int, int, int], np.ndarray],
+    ) -> bool:
+        """Send `control(start, end, count)` and then `data(room)`. True if that gave any frames."""
+        start = self._soonest(turn)
+        if start < self._rested:
+            return False
+        if reason := self._radio.allows(start, turn.frequency_hz, control_samples):
+            self._notices.add(f"not sending: {reason}")
+            return False
+        room = min(turn.end - start - self._grid.slack, self._longest)
+        is_allowed = self._radio.allows(start, turn.frequency_hz, room) is None
+        frames = data(room - control_samples) if is_allowed else []
+
+        start = self._soonest(turn)  # building the frames has taken time
+        ends = list(accumulate((each.shape[1] for each in frames), initial=start + control_samples))
+        fitting = bisect(ends, turn.end) if start <= turn.latest else 0
+        if fitting < len(ends):
+            self._late.append((start, "late turn"))
+        if fitting:
+            end = ends[fitting - 1]
+            burst = np.hstack((control(start, end, fitting - 1), *frames[: fitting - 1]))
+            burst *= power_ratio(turn.power_db / 2)
+            self._radio.send(start, turn.frequency_hz, burst)
+            self._rested = start + (end - start + self._keying) / self._steady_duty
+        return bool(frames)
+
+    def faults(self) -> list[tuple[int, str]]:
+        late, self._late = self._late, []
+        return late + self._radio.faults()
+
+    def _soonest(self, turn: Turn) -> int:
+        return max(self._radio.now() + self._latency, turn.earliest)
