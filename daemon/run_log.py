@@ -1,89 +1,166 @@
-"""The run log: JSON Lines, with a header and then a line for each frame or silent slot, in
-order."""
+"""The run log: JSON Lines, with a header and then a line for each frame or silent slot, in order.
+
+    with path.open("wb") as file:                 # an experiment's: whole, and never trimmed
+    with Segments(path, cap_bytes) as file:       # or a service's: see run_log_segments
+        run_log = RunLog(file, config, capabilities, seed, start="warm")
+        ...                                       # as an Observer, and `on_change`
+        run_log.finish()
+
+Whatever else happens rides on a slot's first line, so that no reader meets another kind of line.
+"""
 
 import platform
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Mapping
 from datetime import datetime, timezone
 from importlib.metadata import version
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from cogradio.daemon.config import Config
-from cogradio.engine.vocabulary import Capabilities, FrameResult, Measurements, Report
+from cogradio.daemon.run_log_segments import Segments
+from cogradio.engine.vocabulary import Capabilities, FrameResult, Measurements, Reading, Report
 
-FORMAT_VERSION = 1
+FORMAT, FORMAT_VERSION = "cogradio-run-log", 1
+_MOST_HELD = 256  # slots; feedback that has not come by then is not waited for
+_UNMEASURED = Measurements()
 
-_encode = msgspec.json.Encoder(enc_hook=str).encode
+_encoder = msgspec.json.Encoder(enc_hook=str)
+
+
+class _Line(Struct, omit_defaults=True, gc=False):
+    slot: int
+    time_s: float
+    utc: datetime
+    channel: int
+    frequency_hz: float
+    method: str | None
+    outcome: str | None
+    frame_id: int | None
+    payload_bytes: int | None
+    snr_db: float | None
+    eigen_spread_db: float | None
+    effective_snr_db: dict[str, float]
+    readings: tuple[Reading, ...]
+    linked: bool | None = None
+    changes: dict[str, Any] | None = None
+    notices: tuple[str, ...] | None = None
 
 
 class _Slot(NamedTuple):
     report: Report
     utc: datetime
+    channels_hz: tuple[float, ...]
+    changes: dict[str, Any] | None
     results: list[FrameResult]
 
 
 class RunLog:
     def __init__(
-        self, file: BinaryIO, config: Config, capabilities: Capabilities, seed: int
+        self,
+        file: BinaryIO | Segments,
+        config: Config,
+        capabilities: Capabilities,
+        seed: int,
+        start: Literal["cold", "warm"] = "cold",
     ) -> None:
-        self._file, self._capabilities = file, capabilities
-        self._held: dict[int, _Slot] = {}  # from the oldest slot whose frame has no outcome yet
+        self._file, self._channels_hz = file, capabilities.channels_hz
+        self._names = [method.name for method in capabilities.methods]
+        self._held = OrderedDict[int, _Slot]()  # from the oldest slot that awaits an outcome
+        self._coming: list[tuple[int, dict[str, Any]]] = []
         software = {name: version(name) for name in ("cogradio", "numpy", "scipy", "numba")}
-        self._write({
-            "format": "cogradio-run-log",
+        self._header = _plain({
+            "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "software": software | {"python": platform.python_version()} | capabilities.software,
             "config": _own_part(config),
             "seed": seed,
-            "start": "cold",
+            "start": start,
+            "started": datetime.now(timezone.utc),
             "waveform": capabilities.waveform,
             "sample_rate": capabilities.sample_rate,
             "methods": capabilities.methods,
         })  # fmt: skip
+        if isinstance(file, Segments):
+            file.begin(self._header)
+        else:
+            self._write(_encoder.encode(self._header) + b"\n")
+
+    def on_change(self, slot: int, changes: Mapping[str, Any]) -> None:
+        """The config differs from `slot` on, which has not been reported yet.
+
+        `changes` holds resolved values by dotted key, as in {"link.theta_min": 0.8}. From then on,
+        channels are numbered by "spectrum.channels" (in Hz), if that is among them.
+        """
+        self._coming.append((slot, _plain(dict(changes))))
 
     def on_report(self, report: Report) -> None:
-        self._write_settled()
-        self._held[report.slot] = _Slot(report, datetime.now(timezone.utc), [])
+        held = self._held
+        if held and report.slot <= next(reversed(held)):  # a new radio counts from 0 again
+            self.finish()
+        while held:
+            oldest = next(iter(held.values()))
+            if oldest.report.used is not None and not oldest.results and len(held) < _MOST_HELD:
+                break
+            self._write_slot(held.popitem(last=False)[1])
+        changes = None
+        while self._coming and self._coming[0][0] <= report.slot:
+            changes = (changes or {}) | self._coming.pop(0)[1]
+            self._channels_hz = tuple(changes.get("spectrum.channels") or self._channels_hz)
+        held[report.slot] = _Slot(
+            report, datetime.now(timezone.utc), self._channels_hz, changes, []
+        )
 
     def on_result(self, result: FrameResult) -> None:
-        self._held[result.slot].results.append(result)
+        if slot := self._held.get(result.slot):
+            slot.results.append(result)
 
     def finish(self) -> None:
         """Write what is held. A frame whose radio died before its feedback came has no outcome."""
-        for slot in self._held.values():
-            self._write_slot(slot)
-        self._held.clear()
-
-    def _write_settled(self) -> None:
-        for number, slot in list(self._held.items()):
-            if slot.report.used is not None and not slot.results:
-                return
-            self._write_slot(self._held.pop(number))
+        while self._held:
+            self._write_slot(self._held.popitem(last=False)[1])
 
     def _write_slot(self, slot: _Slot) -> None:
-        report = slot.report
-        results: Sequence[FrameResult | None] = slot.results or (None,)
-        for result in results:
-            sent = result or report.used
-            channel = sent.channel if sent else report.readings[0].channel if report.readings else 0
-            self._write({
-                "slot": report.slot,
-                "time_s": report.time_s,
-                "utc": slot.utc,
-                "channel": channel,
-                "frequency_hz": self._capabilities.channels_hz[channel],
-                "method": sent and self._capabilities.methods[sent.method].name,
-                "outcome": result and result.outcome,
-                "frame_id": result and result.frame_id,
-                "payload_bytes": result and result.payload_bytes,
-                **msgspec.structs.asdict(result.measurements if result else Measurements()),
-                "readings": report.readings,
-            })  # fmt: skip
+        lines = [self._line(slot, result) for result in slot.results] or [self._line(slot, None)]
+        lines[0].changes, lines[0].notices = slot.changes, slot.report.notices or None
+        self._write(_encoder.encode_lines(lines))
+        if slot.changes and isinstance(self._file, Segments):
+            self._header = self._header | {"config": changed(self._header["config"], slot.changes)}
+            self._file.amend(self._header)
 
-    def _write(self, line: dict[str, Any]) -> None:
-        self._file.write(_encode(line) + b"\n")
+    def _line(self, slot: _Slot, result: FrameResult | None) -> _Line:
+        report = slot.report
+        sent = result or report.used
+        channel = sent.channel if sent else report.readings[0].channel if report.readings else 0
+        measured = result.measurements if result else _UNMEASURED
+        return _Line(
+            report.slot, report.time_s, slot.utc, channel, slot.channels_hz[channel],
+            self._names[sent.method] if sent else None,
+            result.outcome if result else None,
+            result.frame_id if result else None,
+            result.payload_bytes if result else None,
+            measured.snr_db, measured.eigen_spread_db, measured.effective_snr_db,
+            report.readings, report.peering.linked if report.peering else None,
+        )  # fmt: skip
+
+    def _write(self, lines: bytes) -> None:
+        self._file.write(lines)
         self._file.flush()
+
+
+def changed(config: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A header's config, after a line's changes."""
+    for key, value in changes.items():
+        name, dot, rest = key.partition(".")
+        section = config.get(name) if isinstance(config.get(name), dict) else None
+        config = config | {name: changed(section or {}, {rest: value}) if dot else value}
+    return config
+
+
+def _plain(value: Any) -> Any:
+    return msgspec.json.decode(_encoder.encode(value))
 
 
 def _own_part(config: Config) -> Config | dict[str, Any]:

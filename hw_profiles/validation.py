@@ -17,15 +17,24 @@ from cogradio.engine.errors import InputError, nearest
 Settings = TypeVar("Settings", bound=Struct)
 
 _QUANTITY = re.compile(r"([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*(.*)")
-_POWERS_OF_TEN = {
-    "": {"": 0, "%": -2},
-    "dB": {"": 0, "db": 0},
-    "ppm": {"": 0, "ppm": 0},
-    "s": {"": 0, "s": 0, "ms": -3, "us": -6, "µs": -6, "μs": -6, "ns": -9},
+_PREFIXES = ("", "k", "m", "g", "t")
+UNITS: dict[str, dict[str, float]] = {  # each quantity's spellings in lower case, and their sizes
+    "": {"": 1, "%": 1e-2},
+    "dB": {"": 1, "db": 1},
+    "ppm": {"": 1, "ppm": 1},
+    "s": {"ms": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ns": 1e-9}
+    | dict.fromkeys(("", "s", "sec", "second", "seconds"), 1)
+    | dict.fromkeys(("min", "minute", "minutes"), 60)
+    | dict.fromkeys(("h", "hour", "hours"), 3600),
     "Hz": {
-        prefix + unit: power
-        for prefix, power in (("", 0), ("k", 3), ("m", 6), ("g", 9))
+        prefix + unit: 1000**power
+        for power, prefix in enumerate(_PREFIXES[:4])
         for unit in ("", "hz", "s/s", "sps")
+    },
+    "B": {
+        prefix + unit: base**power
+        for power, prefix in enumerate(_PREFIXES)
+        for unit, base in (("", 1000), ("b", 1000), ("ib", 1024))
     },
 }
 _BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
@@ -155,9 +164,9 @@ def _read_number(
     kind: schema.FloatType | schema.IntType, written: str, key: str, unit: str
 ) -> float:
     match = _QUANTITY.fullmatch(written.strip().lower().replace("−", "-"))
-    if not match or match[2] not in _POWERS_OF_TEN[unit]:
+    if not match or match[2] not in UNITS[unit]:
         raise InputError(f"{key}: expected a number{unit and f' of {unit}'}, not {written!r}")
-    number = float(Decimal(match[1].replace("_", "")).scaleb(_POWERS_OF_TEN[unit][match[2]]))
+    number = float(Decimal(match[1].replace("_", "")) * Decimal(str(UNITS[unit][match[2]])))
     bounds = [
         (words, holds, getattr(kind, name))
         for name, words, holds in _BOUNDS
