@@ -50,7 +50,7 @@ class Segments:
         self._size = self._waiting_bytes = self._noted_lines = self.dropped_lines = 0
         self._must_rotate, self._is_failing = True, False
         try:
-            if path.exists() and not _is_segment(path):
+            if path.exists() and not is_segment(path):
                 raise InputError(f"{path} exists and is not a service's log; name another file")
             self._closed = deque((each, each.stat().st_size) for each in closed_segments(path))
             self._closed_bytes = sum(size for _, size in self._closed)
@@ -178,7 +178,7 @@ class Segments:
 
 def closed_segments(path: Path) -> list[Path]:
     """The segments before `path`, oldest first."""
-    return [each for _, each in sorted(_numbered(path).items()) if _is_segment(each)]
+    return [each for _, each in sorted(_numbered(path).items()) if is_segment(each)]
 
 
 def _numbered(path: Path) -> dict[int, Path]:
@@ -186,7 +186,7 @@ def _numbered(path: Path) -> dict[int, Path]:
     return {int(m[1]): each for each in path.parent.iterdir() if (m := name.fullmatch(each.name))}
 
 
-def _is_segment(path: Path) -> bool:
+def is_segment(path: Path) -> bool:
     """A power cut may have left it short, or filled with zeros."""
     if not path.is_file():
         return False

@@ -16,7 +16,8 @@ from cogradio.engine.errors import InputError, nearest
 
 Settings = TypeVar("Settings", bound=Struct)
 
-_QUANTITY = re.compile(r"([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*(.*)")
+NUMBER = r"[-+−]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+−]?\d{1,3})?"
+_QUANTITY = re.compile(rf"({NUMBER})\s*(.*)")
 _PREFIXES = ("", "k", "m", "g", "t")
 UNITS: dict[str, dict[str, float]] = {  # each quantity's spellings in lower case, and their sizes
     "": {"": 1, "%": 1e-2},
@@ -37,7 +38,7 @@ UNITS: dict[str, dict[str, float]] = {  # each quantity's spellings in lower cas
         for unit, base in (("", 1000), ("b", 1000), ("ib", 1024))
     },
 }
-_BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
+BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
     ("false", "no", "off"), False
 )
 _BOUNDS = (
@@ -83,9 +84,9 @@ def _read(kind: schema.Type, written: Any, folder: Path, key: str, unit: str = "
         case schema.FloatType() | schema.IntType():
             return _read_number(kind, written, key, unit)
         case schema.BoolType():
-            if written.lower() not in _BOOLEANS:
+            if written.lower() not in BOOLEANS:
                 raise InputError(f"{key}: expected true or false, not {written!r}")
-            return _BOOLEANS[written.lower()]
+            return BOOLEANS[written.lower()]
         case schema.LiteralType():
             return _read_choice({str(value): value for value in kind.values}, written, key)
         case schema.EnumType():

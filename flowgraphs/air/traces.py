@@ -16,7 +16,7 @@ from msgspec import Struct
 from cogradio.engine.errors import InputError
 
 MAX_TRACE_BYTES = 2**30
-_OUTAGE_TIMEOUTS, _OUTAGE_DB = 3, -30.0  # fewer in a row may be lost feedback on a good channel
+_OUTAGE_SLOTS, _OUTAGE_DB = 3, -30.0  # fewer in a row may be lost feedback on a good channel
 _COLUMNS = ("time_s", "snr_db")
 # An empty row, a row of units, or a remark; but not a spreadsheet's #N/A or #VALUE!.
 _NOT_DATA = re.compile(r"([][()\s]|s|dB)*|#(?!N/A|[A-Z/0]+[!?]).*")
@@ -83,8 +83,10 @@ def _read_npz(path: Path, antennas: tuple[int, int]) -> tuple[np.ndarray, np.nda
     return times, responses[:, :, :receive, :transmit]
 
 
-class _LoggedFrame(Struct):
-    time_s: float
+class _Logged(Struct, gc=False):
+    """A frame, a silent slot, or a header, which has no time."""
+
+    time_s: float | None = None
     snr_db: float | None = None
     outcome: str | None = None
 
@@ -95,30 +97,34 @@ def _is_run_log(path: Path) -> bool:
 
 
 def _read_run_log(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """The SNR that feedback reported, and outages. A last line cut short is left out."""
-    frames, decode = [], msgspec.json.Decoder(_LoggedFrame).decode
-    with path.open("rb") as file:
-        for number, line in enumerate(itertools.islice(file, 1, None), start=2):
-            try:
-                frames.append(decode(line))
-            except msgspec.DecodeError as error:
-                if line.strip() and line.endswith(b"\n"):
-                    raise InputError(f"line {number}: {error}") from None
+    """The SNR that feedback reported, and outages."""
     rows: list[tuple[float, float]] = []
-    sent = (frame for frame in frames if frame.outcome not in (None, "fault"))
-    for timed_out, group in itertools.groupby(sent, lambda frame: frame.outcome == "timeout"):
-        run = list(group)
-        if timed_out and len(run) >= _OUTAGE_TIMEOUTS:
-            rows += [(frame.time_s, _OUTAGE_DB) for frame in run]
-        rows += [
-            (frame.time_s, frame.snr_db)
-            for frame in run
-            if frame.snr_db is not None and abs(frame.snr_db) < 100
-        ]
+    for timed_out, run in itertools.groupby(_sent_frames(path), lambda sent: sent[1] == "timeout"):
+        if not timed_out:
+            rows += [(time_s, snr) for time_s, _, snr in run if snr is not None and abs(snr) < 100]
+        elif len(slots := sorted({time_s for time_s, *_ in run})) >= _OUTAGE_SLOTS:
+            rows += [(time_s, _OUTAGE_DB) for time_s in slots]
     if not rows:
         raise InputError("is a run log in which no frame has an SNR")
-    times, levels = np.array(sorted(rows)).T
+    times, levels = np.array(rows).T
     return times, levels
+
+
+def _sent_frames(path: Path) -> Iterator[tuple[float, str, float | None]]:
+    """Time, outcome and SNR, with runs end to end. A last line cut short is left out."""
+    decode, offset_s, last_s = msgspec.json.Decoder(_Logged).decode, 0.0, -math.inf
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, text in enumerate(file, start=1):
+            try:
+                line = decode(text)
+            except msgspec.DecodeError as error:
+                if text.strip() and text.endswith("\n"):
+                    raise InputError(f"line {number}: {error}") from None
+                continue
+            if line.time_s is not None and line.outcome and line.outcome != "fault":
+                offset_s += max(last_s - line.time_s, 0.0)
+                last_s = line.time_s
+                yield last_s + offset_s, line.outcome, line.snr_db
 
 
 def _read_csv(path: Path) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,31 @@
+"""A config's JSON Schema, with the shipped profiles, and each built-in policy's own options."""
+
+from cogradio.daemon.config import Config
+from cogradio.daemon.plugins import LINK, SPECTRUM
+from cogradio.hw_profiles.json_schema import Schema, any_case, json_schema
+from cogradio.hw_profiles.profile import SHIPPED
+
+
+def config_schema() -> Schema:
+    whole = json_schema(Config)
+    for key in ("profile", "peer_profile"):
+        whole["properties"]["radio"]["properties"][key]["examples"] = sorted(SHIPPED)
+    for family in (LINK, SPECTRUM):
+        section = whole["properties"][family.section]
+        section["properties"]["policy"]["examples"] = list(family.builtins)
+        section["allOf"] = [
+            {
+                "if": {
+                    "properties": {"policy": {"type": "string", "pattern": f"^{any_case([name])}$"}},
+                    "required": ["policy"],
+                },
+                "then": {
+                    "properties": {
+                        "options": json_schema(policy.options) | {"type": ["object", "null"]}
+                    }
+                },
+            }
+            for name, policy in family.builtins.items()
+        ]
+    dialect = "http://json-schema.org/draft-07/schema#"  # the newest that every editor reads
+    return {"$schema": dialect, "title": "cogradio config", **whole}

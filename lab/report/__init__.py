@@ -1,0 +1,1 @@
+"""`cogradio report`: a run log as one HTML page."""

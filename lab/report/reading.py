@@ -1,0 +1,92 @@
+"""A run log's lines in order, through all its segments."""
+
+import codecs
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from cogradio.daemon.run_log import FORMAT_VERSION
+from cogradio.daemon.run_log_segments import closed_segments, is_segment
+from cogradio.engine.errors import InputError
+from cogradio.engine.vocabulary import Index, Method, Outcome
+
+_MOST_HEADER_BYTES = 2**24
+
+
+class Header(Struct):
+    format: Literal["cogradio-run-log"]
+    format_version: int = FORMAT_VERSION
+    config: dict[str, Any] = {}
+    software: dict[str, str] = {}
+    seed: int | None = None
+    start: str = "cold"
+    started: str | None = None  # the same in each segment of a run
+    methods: tuple[Method, ...] = ()
+    service: bool = False
+    dropped_lines: int = 0
+
+
+class Sensed(Struct, gc=False):
+    channel: Index
+    idle: bool
+
+
+class Line(Struct, gc=False):
+    slot: int
+    time_s: Annotated[float, Meta(ge=-1e12, le=1e12)]
+    utc: str = ""
+    channel: int = 0
+    frequency_hz: float = 0.0
+    method: str | None = None
+    outcome: Outcome | None = None
+    payload_bytes: int | None = None
+    snr_db: float | None = None
+    readings: tuple[Sensed, ...] = ()
+    linked: bool | None = None
+    changes: dict[str, Any] | None = None
+    notices: tuple[str, ...] = ()
+
+
+def read_log(path: Path) -> Iterator[Header | Line | None]:
+    """None stands for a line that is damaged or cut short."""
+    decode = msgspec.json.Decoder(Line).decode
+    try:
+        for file in _segments(path):
+            first = file.readline(_MOST_HEADER_BYTES).removeprefix(codecs.BOM_UTF8)
+            if not (_header(first) or is_segment(Path(file.name))):
+                raise InputError(f"{path} is not a run log: its first line is no run log's header")
+            for text in itertools.chain([first], file):
+                try:
+                    yield decode(text)
+                except (msgspec.DecodeError, UnicodeError):
+                    if text.strip():
+                        yield _header(text)
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None
+
+
+def _segments(path: Path) -> Iterator[BinaryIO]:
+    """The newest is opened first, since a running daemon may rename it and delete the oldest."""
+    with path.open("rb") as newest:
+        for each in closed_segments(path) if is_segment(path) else ():
+            with contextlib.suppress(FileNotFoundError), each.open("rb") as file:
+                if os.path.sameopenfile(file.fileno(), newest.fileno()):
+                    break
+                yield file
+        yield newest
+
+
+def _header(text: bytes) -> Header | None:
+    try:
+        header = msgspec.json.decode(text, type=Header)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    if header.format_version > FORMAT_VERSION:
+        raise InputError(f"a run log of format {header.format_version} needs a newer cogradio")
+    return header
