@@ -12,9 +12,12 @@ from cogradio.cli import (
     bench,
     check,
     compare,
+    ctl,
     curves,
     demo,
     doctor,
+    install,
+    keys,
     methods,
     radio,
     reproduce,
@@ -36,6 +39,7 @@ for command in (
     demo.demo,
     run.run,
     radio.radio,
+    ctl.ctl,
     check.check,
     doctor.doctor,
     methods.methods,
@@ -44,6 +48,9 @@ for command in (
     reproduce.reproduce,
     bench.bench,
     curves.curves,
+    keys.keys,
+    install.install,
+    radio.idle,
 ):
     app.command()(command)
 

@@ -13,6 +13,10 @@ Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Override a config key, as in link.theta_min=0.8."),
 ]
+Defaults = Annotated[
+    list[str] | None,
+    Option("--default", metavar="KEY=VALUE", help="The same, if the config leaves that key out."),
+]
 Seed = Annotated[
     int,
     Option(min=0, max=2**63 - 1, metavar="N", help="The same seed gives the same simulated run."),

@@ -1,27 +1,56 @@
 import contextlib
 import logging
 
-from cogradio.cli.options import ConfigPath, Force, Overrides, Seed
+from typer import Exit
+
+from cogradio.cli.options import ConfigPath, Defaults, Force, Overrides, Seed
 from cogradio.cli.outputs import check_outputs
 from cogradio.engine.errors import InputError
+
+_OPEN_DEVICE = "open"  # the suffix of the note that a radio keeps while its device is open
 
 log = logging.getLogger(__name__)
 
 
 def radio(
-    config: ConfigPath, seed: Seed = 0, overrides: Overrides = None, force: Force = False
+    config: ConfigPath,
+    seed: Seed = 0,
+    overrides: Overrides = None,
+    defaults: Defaults = None,
+    force: Force = False,
 ) -> None:
     """Run the flowgraph alone, for a daemon to join at radio.endpoint."""
-    from cogradio.daemon.config import load_config
-    from cogradio.daemon.connection import plan_launch
+    from cogradio.daemon import systemd
+    from cogradio.daemon.child import plan_launch
+    from cogradio.daemon.config import ConfigFile
+    from cogradio.daemon.places import runtime_file
+    from cogradio.flowgraphs.blocks.idling import noted_as_open
     from cogradio.flowgraphs.blocks.process import run_radio
 
-    plan = load_config(config, overrides or (), seed)
+    _, plan = ConfigFile(config, overrides or (), defaults or ()).load(seed)
     if plan.setup.profile.driver == "model":
         raise InputError("'profile: model' has no flowgraph; 'cogradio run' runs it")
     check_outputs(plan.setup.written_files, force)
+    systemd.log_as_service()
+    note = runtime_file(config, _OPEN_DEVICE) if plan.setup.profile.is_hardware else None
     launch = plan_launch(plan)
+
+    def on_ready() -> None:
+        log.info(f"ready at {launch.endpoint}, publishing on {launch.publish}")
+        systemd.notify("READY=1")
+
+    def on_progress() -> None:
+        if systemd.watchdog_s():
+            systemd.notify("WATCHDOG=1")
+
     with contextlib.suppress(KeyboardInterrupt):
-        run_radio(
-            launch, lambda: log.info(f"ready at {launch.endpoint}, publishing on {launch.publish}")
-        )
+        run_radio(launch, on_ready, on_progress, note and noted_as_open(launch, note))
+
+
+def idle(config: ConfigPath) -> None:
+    """Stop the transmitter that a killed 'cogradio radio CONFIG' has left, if it left one."""
+    from cogradio.daemon.places import runtime_file
+    from cogradio.flowgraphs.blocks.idling import idle_if_left_open
+
+    if not idle_if_left_open(runtime_file(config, _OPEN_DEVICE)):
+        raise Exit(1)

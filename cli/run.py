@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from cogradio.cli.options import AsJson, ConfigPath, Force, Overrides, Seed
+from cogradio.cli.options import AsJson, ConfigPath, Defaults, Force, Overrides, Seed
 from cogradio.cli.outputs import check_outputs
 from cogradio.cli.summary import print_figures
 from cogradio.engine.errors import InputError
@@ -22,6 +22,7 @@ def run(
     ] = None,
     seed: Seed = 0,
     overrides: Overrides = None,
+    defaults: Defaults = None,
     log: Annotated[
         Path | None, Option(metavar="FILE", help="Write a line of JSON for each frame.")
     ] = None,
@@ -33,21 +34,26 @@ def run(
 ) -> None:
     """Run the cognition cycle on a radio, until a limit or Ctrl-C."""
     from cogradio.cli.view import watch
-    from cogradio.daemon.config import load_config
+    from cogradio.daemon.config import ConfigFile
     from cogradio.daemon.requirements import Requirement
     from cogradio.daemon.session import run_session
+    from cogradio.daemon.systemd import log_as_service
 
     if slots is not None and duration is not None:
         raise InputError("give --slots or --duration, not both")
     if duration is not None and not duration > 0:
         raise InputError(f"--duration must be above 0, not {duration:g}")
     requirements = [Requirement.parse(text) for text in require or ()]
-    plan = load_config(config, overrides or (), seed)
+    file = ConfigFile(config, overrides or (), defaults or ())
+    written, plan = file.load(seed)
     recording = () if plan.config.radio.endpoint else plan.setup.written_files
-    check_outputs([log, *recording], force, inputs=[config, *plan.input_files])
+    daemon, inputs = plan.config.daemon, [config, *plan.input_files]
+    check_outputs([log, *recording], force, inputs)
+    check_outputs([log, *recording, daemon.state, daemon.log], True, inputs)  # these two carry on
+    log_as_service()
     watcher = watch(plan.config.link) if sys.stdout.isatty() and not as_json else None
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):  # a plug-in may print
-        figures = run_session(plan, slots, duration, log, watcher)
+        figures = run_session(plan, slots, duration, log, watcher, (file, written))
     print_figures(figures, as_json)
     if missed := [text for each in requirements if (text := each.shortfall(figures))]:
         logging.getLogger(__name__).error("; ".join(missed))

@@ -3,22 +3,27 @@
 import contextlib
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
 from rich.console import Console
 from rich.live import Live
 from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from cogradio.daemon.session import Watcher
 from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
+
+if TYPE_CHECKING:
+    from cogradio.daemon.session import Watcher
 
 _BARS = "▁▂▃▄▅▆▇█"
 _HISTORY = 40
 _PSR_FRAMES = 200
 _MOST_CHANNELS = 12
+_SHOWN = ("policy", "theta_min")
 
 
 class LinkView:
@@ -29,11 +34,23 @@ class LinkView:
         self._period_s = 0.25 if live else 1.0
         self._due = time.monotonic() + self._period_s
         self._passed: deque[bool] = deque(maxlen=_PSR_FRAMES)
-        self._activity = [deque(" " * _HISTORY, _HISTORY) for _ in capabilities.channels_hz]
-        self._sensed = [deque[bool](maxlen=_PSR_FRAMES) for _ in capabilities.channels_hz]
+        self._set_channels(capabilities.channels_hz)
         self._history: deque[tuple[float, float, float, float]] = deque(maxlen=_HISTORY)
         self._snr_db, self._method = 0.0, capabilities.methods[0]
         self._bytes, self._span_s = 0, 0.0
+
+    def on_change(self, _slot: int, changes: Mapping[str, Any]) -> None:
+        shown = {key: changes[f"link.{key}"] for key in _SHOWN if f"link.{key}" in changes}
+        self._link = structs.replace(self._link, **shown)
+        if (
+            channels_hz := changes.get("spectrum.channels", self._channels_hz)
+        ) != self._channels_hz:
+            self._set_channels(channels_hz)
+
+    def _set_channels(self, channels_hz: tuple[float, ...]) -> None:
+        self._channels_hz = channels_hz
+        self._activity = [deque(" " * _HISTORY, _HISTORY) for _ in channels_hz]
+        self._sensed = [deque[bool](maxlen=_PSR_FRAMES) for _ in channels_hz]
 
     def on_result(self, result: FrameResult) -> None:
         if result.outcome == "fault":
@@ -53,7 +70,7 @@ class LinkView:
             row.append(marks.get(channel, " "))
         for reading in report.readings:
             self._sensed[reading.channel].append(not reading.idle)
-        if time.monotonic() >= self._due and self._passed and self._span_s:
+        if time.monotonic() >= self._due and self._span_s:
             self._due = time.monotonic() + self._period_s
             goodput = 8e-6 * self._bytes / self._span_s
             self._history.append((self._snr_db, self._method.rate, _mean(self._passed), goodput))
@@ -91,7 +108,7 @@ class LinkView:
         )
         table.add_row()
         for hertz, sensed, row in zip(
-            self._capabilities.channels_hz[:_MOST_CHANNELS],
+            self._channels_hz[:_MOST_CHANNELS],
             self._sensed,
             self._activity,
             strict=False,
@@ -109,7 +126,7 @@ class LinkView:
         )
 
 
-def watch(link: LinkSettings) -> Watcher:
+def watch(link: LinkSettings) -> "Watcher":
     @contextlib.contextmanager
     def watcher(capabilities: Capabilities) -> Iterator[LinkView]:
         console = Console()

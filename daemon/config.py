@@ -6,12 +6,14 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct, structs
 
+from cogradio.daemon.metrics_server import parse_address
 from cogradio.daemon.plugins import LINK, SPECTRUM, Family
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.settings import LinkSettings, check_against
 from cogradio.engine.spectrum.settings import SpectrumSettings
 from cogradio.flowgraphs.air.scenario import Scenario
-from cogradio.flowgraphs.endpoints import resolve_endpoint
+from cogradio.flowgraphs.channel_change import PER_CHANNEL, moved
+from cogradio.flowgraphs.endpoints import resolve_endpoint, resolve_radio_endpoint
 from cogradio.flowgraphs.payloads.settings import PayloadSettings
 from cogradio.flowgraphs.peer.checks import check_sensing, with_traffic
 from cogradio.flowgraphs.protocol import MAX_GRANTS_IN_FLIGHT
@@ -24,6 +26,11 @@ from cogradio.hw_profiles.yaml_reader import parse_yaml, read_yaml
 
 class DaemonSettings(Struct, frozen=True):
     grants_in_flight: Annotated[int, Meta(ge=1, le=MAX_GRANTS_IN_FLIGHT)] | None = None
+    control: str | None = None  # where `ctl` finds it, beside the socket that follows from the path
+    state: Path | None = None  # without it, a run starts cold and stores nothing
+    log: Path | None = None  # a run log that rotates
+    log_cap_mb: Annotated[float, Meta(ge=0.1, le=1e9)] = 100.0  # for all of its segments
+    metrics: str | None = None  # PORT or HOST:PORT, for Prometheus
 
 
 class Config(Struct, frozen=True):
@@ -58,29 +65,49 @@ class Plan(NamedTuple):
         return list(filter(None, (key_file, scenario.trace, *recordings, *plugins)))
 
 
+class ConfigFile(NamedTuple):
+    """A file, and what the command line adds to it: KEY=VALUE, as in `link.theta_min=0.8`."""
+
+    path: Path
+    overrides: Sequence[str] = ()
+    defaults: Sequence[str] = ()  # for keys that the file leaves out
+
+    def load(self, seed: int) -> tuple[Any, Plan]:
+        """As written, and as checked."""
+        written = read_yaml(self.path)
+        try:
+            for key, value in map(parse_setting, self.defaults):
+                written = with_key(written, key, value, replace=False)
+            written = _overridden(written, self.overrides)
+            return written, resolve_config(written, self.path.parent, seed=seed)
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
+
+
 def load_config(path: Path, overrides: Sequence[str] = (), seed: int = 0) -> Plan:
-    """`overrides` are KEY=VALUE, as in `link.theta_min=0.8`."""
-    written = read_yaml(path)
-    try:
-        return resolve_config(written, path.parent, overrides, seed)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    return ConfigFile(path, overrides).load(seed)[1]
 
 
 def resolve_config(
-    written: Any, folder: Path, overrides: Sequence[str] = (), seed: int = 0
+    written: Any,
+    folder: Path,
+    overrides: Sequence[str] = (),
+    seed: int = 0,
+    former: RadioSetup | None = None,
 ) -> Plan:
-    """The same for parsed YAML, whose paths start from `folder`."""
-    for override in overrides:
-        key, equals, value = override.partition("=")
-        if not (key and equals):
-            raise InputError(f"--set takes KEY=VALUE, not {override!r}")
-        written = _with(written, key.strip().lower().split("."), parse_yaml(value, f"--set {key}"))
-    config = build(Config, written, folder)
+    """The same for parsed YAML, whose paths start from `folder`.
+
+    With a `former` setup, what its scenario says of each channel stays with that frequency.
+    """
+    config = build(Config, _overridden(written, overrides), folder)
 
     radio, link, spectrum = config.radio, config.link, config.spectrum
-    link = _with_policy(link, LINK, folder)
+    link = with_policy(link, LINK, folder)
     channels = (spectrum and spectrum.channels) or (radio.frequency,)
+    if former is not None:
+        old, new = former.scenario, config.scenario
+        given = [key for key in PER_CHANNEL if getattr(new, key) != getattr(old, key)]
+        config = structs.replace(config, scenario=moved(new, former, channels, given))
     peer = load_profile(radio.peer_profile, folder) if radio.peer_profile else None
     setup = prepare(radio, load_profile(radio.profile, folder), config.scenario, channels)
     setup = structs.replace(setup, peer_profile=peer)
@@ -90,33 +117,57 @@ def resolve_config(
     if spectrum is not None:
         from cogradio.engine.spectrum.sensing import DetectorDesign  # SciPy is slow to import
 
-        spectrum = structs.replace(_with_policy(spectrum, SPECTRUM, folder), channels=channels)
+        spectrum = structs.replace(with_policy(spectrum, SPECTRUM, folder), channels=channels)
         check_sensing(setup, spectrum, DetectorDesign(spectrum, setup.capabilities).samples)
     if radio.endpoint is None:  # a radio that runs apart names its methods when it answers
         check_against(link, setup.capabilities.methods)
 
-    radio = structs.replace(
-        radio,
-        sample_rate=setup.sample_rate,
-        antennas="{}x{}".format(*setup.antennas),
-        endpoint=radio.endpoint and resolve_endpoint(radio.endpoint, folder, "radio.endpoint"),
-        publish=radio.publish and resolve_endpoint(radio.publish, folder, "radio.publish"),
-    )
+    endpoints = {
+        key: resolve_radio_endpoint(address, folder, f"radio.{key}", radio.curve_keys)
+        for key in ("endpoint", "publish")
+        if (address := getattr(radio, key))
+    }
+    antennas = "{}x{}".format(*setup.antennas)
+    radio = structs.replace(radio, sample_rate=setup.sample_rate, antennas=antennas, **endpoints)
+    daemon = _checked(config.daemon, folder)
     config = structs.replace(
-        config, radio=radio, link=link, spectrum=spectrum, traffic=setup.traffic
+        config, radio=radio, link=link, spectrum=spectrum, traffic=setup.traffic, daemon=daemon
     )
     return Plan(config, structs.replace(setup, seed=seed))
 
 
-def _with_policy(section: Any, family: Family, folder: Path) -> Any:
+def with_policy(section: Any, family: Family, folder: Path) -> Any:
     """The section with its policy located, and its options read as that policy's."""
     policy = family.locate(section.policy, folder)
     options = build(family.options(policy), section.options, folder, f"{family.section}.options")
     return structs.replace(section, policy=policy, options=options)
 
 
-def _with(section: Any, path: list[str], value: Any) -> Any:
-    if not path:
-        return value
-    section = section if isinstance(section, dict) else {}
-    return section | {path[0]: _with(section.get(path[0]), path[1:], value)}
+def parse_setting(setting: str) -> tuple[str, Any]:
+    key, equals, value = setting.partition("=")
+    if not (key and equals):
+        raise InputError(f"a setting is KEY=VALUE, not {setting!r}")
+    return key.strip().lower(), parse_yaml(value, key)
+
+
+def with_key(written: Any, key: str, value: Any, replace: bool = True) -> Any:
+    """A copy of parsed YAML, with a value under a dotted key."""
+    if not (replace or written is None or isinstance(written, dict)):
+        return written  # for validation to name
+    section, (name, dot, rest) = written if isinstance(written, dict) else {}, key.partition(".")
+    if dot:
+        return section | {name: with_key(section.get(name), rest, value, replace)}
+    return section | {name: value} if replace or section.get(name) is None else section
+
+
+def _overridden(written: Any, overrides: Sequence[str]) -> Any:
+    for key, value in map(parse_setting, overrides):
+        written = with_key(written, key, value)
+    return written
+
+
+def _checked(daemon: DaemonSettings, folder: Path) -> DaemonSettings:
+    if daemon.metrics is not None:
+        parse_address(daemon.metrics)
+    control = daemon.control and resolve_endpoint(daemon.control, folder, "daemon.control")
+    return structs.replace(daemon, control=control)

@@ -3,89 +3,47 @@
 import contextlib
 import logging
 import math
-import os
-import shutil
-import signal
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
+from typing import Protocol
 
 import zmq
 
+from cogradio.daemon.child import RadioProcess, plan_launch
 from cogradio.daemon.client import RadioClient
 from cogradio.daemon.config import Plan
-from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.vocabulary import Radio
-from cogradio.flowgraphs.blocks.idling import idle_in_new_process
-from cogradio.flowgraphs.endpoints import private_endpoint
-from cogradio.flowgraphs.launch import Launch
+from cogradio.flowgraphs.curve import secure_daemon
+from cogradio.flowgraphs.endpoints import is_tcp
+from cogradio.flowgraphs.protocol import SetChannels
 
-_JOIN_S = 120.0  # a radio that runs for the first time has its kernels to compile
+JOIN_S = 120.0  # a radio that runs for the first time has its kernels to compile
 _START_S = 900.0
 _SLOW_START_S = 6.0
+_SILENCE_S = 3.0
+_SIMULATORS_SILENCE_S = 15.0  # it keys no transmitter, and a run in CI may be starved for a while
 
 log = logging.getLogger(__name__)
 
 
-def plan_launch(plan: Plan) -> Launch:
-    radio, scratch = plan.config.radio, tempfile.mkdtemp(prefix="cogradio-")
-    endpoint = radio.endpoint or private_endpoint(scratch, "control")
-    return Launch(
-        plan.setup, endpoint, radio.publish or private_endpoint(scratch, "stream"), scratch
-    )
+class TunableRadio(Radio, Protocol):
+    identity: dict[str, str]
 
+    def set_channels(self, request: SetChannels) -> None:
+        """With no grant in flight. If it may not go there: `InputError`, and nothing changes."""
 
-class RadioProcess:
-    """A child that ends with its `with` block, or with this process."""
-
-    def __init__(self, launch: Launch) -> None:
-        self._scratch, self._setup = launch.scratch, launch.setup
-        self._output = tempfile.TemporaryFile()  # noqa: SIM115
-        self._child = subprocess.Popen(
-            [sys.executable, "-m", "cogradio.flowgraphs.blocks.process"],
-            stdin=subprocess.PIPE,
-            stdout=self._output,
-            stderr=self._output,
-            bufsize=0,
-            cwd=launch.scratch,  # -m would import a user's own random.py or signal.py from theirs
-            start_new_session=True,  # Ctrl-C is for the daemon, which then winds the radio down
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        )
-        assert self._child.stdin
-        self._lifeline = self._child.stdin
-        self._lifeline.write(launch.to_line())
-
-    def __enter__(self) -> "RadioProcess":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._lifeline.close()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._child.wait(5)
-        self._child.kill()
-        if self._child.wait() < 0 and self._setup.profile.is_hardware:
-            idle_in_new_process(self._setup)  # it had no chance to stop the transmitter
-        self._output.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
-
-    def check(self) -> None:
-        """Raise with the child's last words if it has ended."""
-        status = self._child.poll()
-        if status is None:
-            return
-        self._output.seek(0)
-        words = self._output.read().decode(errors="replace").strip()
-        if status == 2:
-            raise InputError(words)
-        how = f"was ended by {signal.Signals(-status).name}" if status < 0 else "stopped"
-        raise RadioError(f"the radio process {how}{words and ': '}{words}")
+    def hush(self) -> None:
+        """Send nothing more on the grants given so far."""
 
 
 @contextlib.contextmanager
-def open_radio(plan: Plan, meanwhile: Callable[[], object] = lambda: None) -> Iterator[Radio]:
-    """`meanwhile` is called while the radio starts."""
+def open_radio(
+    plan: Plan,
+    meanwhile: Callable[[], object] = lambda: None,
+    on_wait: Callable[[], None] = lambda: None,
+    join_s: float = JOIN_S,
+) -> Iterator[TunableRadio]:
+    """`meanwhile` is called once while the radio starts, and `on_wait` often during any wait."""
     if plan.setup.profile.driver == "model":
         from cogradio.flowgraphs.model.radio import ModelRadio  # slow to import
         from cogradio.flowgraphs.warm_up import rehearse
@@ -99,8 +57,9 @@ def open_radio(plan: Plan, meanwhile: Callable[[], object] = lambda: None) -> It
         if endpoint is None:
             launch = plan_launch(plan)
             endpoint, child = launch.endpoint, stack.enter_context(RadioProcess(launch))
+        slow_start = "opening the radio" if plan.setup.profile.is_hardware else None
         excuse = (
-            "compiling the modem for this machine, once"
+            slow_start or "compiling the modem for this machine, once"
             if child
             else f"waiting for the radio at {endpoint}"
         )
@@ -113,12 +72,17 @@ def open_radio(plan: Plan, meanwhile: Callable[[], object] = lambda: None) -> It
             if time.monotonic() > excuse_at:
                 log.info(excuse)
                 excuse_at = math.inf
+            on_wait()
 
         context = zmq.Context()
         stack.callback(context.destroy, linger=0)
+        socket = context.socket(zmq.DEALER)
+        if is_tcp(endpoint):
+            assert plan.config.radio.curve_keys
+            secure_daemon(socket, plan.config.radio.curve_keys)
         meanwhile()
-        radio = RadioClient(
-            context.socket(zmq.DEALER), endpoint, _START_S if child else _JOIN_S, check
-        )
+        is_simulator = child and not plan.setup.profile.is_hardware
+        silence_s = _SIMULATORS_SILENCE_S if is_simulator else _SILENCE_S
+        radio = RadioClient(socket, endpoint, _START_S if child else join_s, silence_s, check)
         excuse_at = math.inf
         yield radio

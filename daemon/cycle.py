@@ -4,16 +4,20 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from msgspec import structs
 
 from cogradio.daemon.config import Config
 from cogradio.daemon.plugins import LINK, SPECTRUM
+from cogradio.daemon.rehearsal import rehearse_spectrum
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.adaptation import LinkAdaptation
 from cogradio.engine.spectrum.access import SpectrumAccess
 from cogradio.engine.vocabulary import Choice, Grant, Observer, Radio, Report
+from cogradio.flowgraphs.channel_change import by_frequency
 
 _GRANT_LIFE_S = 0.25  # beyond the slots that are queued ahead of it
 _REALTIME_GRANTS = 2  # one on the air, and the next waiting
+_UNSETTLED_SLOTS = 2048  # more than any radio keeps a frame's outcome waiting
 
 
 class Cycle:
@@ -24,45 +28,89 @@ class Cycle:
         seed: int,
         notify: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._notify = notify
+        self._config, self._notify = config, notify
         capabilities = radio.capabilities
-        wanted = config.spectrum.channels if config.spectrum else (config.radio.frequency,)
+        wanted = self._channels_hz = _channels_hz(config)
         if wanted != capabilities.channels_hz:
             raise InputError(
                 f"the radio's channels are {list(capabilities.channels_hz)} Hz, and this"
                 f" config's {list(wanted)}"
             )
-        link_rng, spectrum_rng = (np.random.default_rng([seed, 100 + n]) for n in range(2))
+        link_rng, self._spectrum_rng = (np.random.default_rng([seed, 100 + n]) for n in range(2))
         self.link = LinkAdaptation(
-            LINK.load(config.link.policy), config.link, capabilities.methods, link_rng
-        )
-        self.spectrum = (
-            SpectrumAccess(
-                SPECTRUM.load(config.spectrum.policy), config.spectrum, capabilities, spectrum_rng
-            )
-            if config.spectrum
-            else None
+            LINK.load(config.link.policy), config.link, capabilities.methods, link_rng, wanted
         )
         self._radio = radio
+        self.spectrum: SpectrumAccess | None = None
+        self._retune_spectrum(config, is_running=False)()
         self._depth = config.daemon.grants_in_flight or (
             _REALTIME_GRANTS if capabilities.realtime else 1
         )
         self._now_s, self._slot_s = radio.start_s, capabilities.slot_s
         self._granted = self._reported = 0
-        self._stopping = False
+        self._stopping = self._pausing = self._muted = False
+        self._silent_until: float = 0  # the first slot that is not muted
+
+    @property
+    def now_s(self) -> float:
+        return self._now_s
+
+    @property
+    def next_slot(self) -> int:
+        """The first that is yet to be decided."""
+        return self._granted
 
     def stop(self) -> None:
         """Grant nothing more; `run` returns when the slots under way have ended."""
         self._stopping = True
 
+    def pause(self) -> None:
+        """The same, for the present `run` alone."""
+        self._pausing = True
+
+    def mute(self, is_muted: bool) -> None:
+        """A muted cycle keeps turning, on grants that allow nothing."""
+        self._muted = is_muted
+        self._silent_until = math.inf if is_muted else min(self._silent_until, self._granted)
+
+    def retune(self, config: Config) -> Callable[[], None]:
+        """Check and prepare another `link` and `spectrum`. Changes nothing; any thread may call it.
+
+        What it returns applies them. Other channels need a pause, and a radio that has taken them.
+        """
+        old_hz, new_hz = self._channels_hz, _channels_hz(config)
+        switch_link = self.link.retune(LINK.load(config.link.policy), config.link)
+        is_same = config.spectrum == self._config.spectrum  # then its policy's own state lives on
+        switch_spectrum = None if is_same else self._retune_spectrum(config)
+
+        def apply() -> None:
+            self._config = config
+            switch_link()
+            if switch_spectrum:
+                switch_spectrum()
+            if new_hz != old_hz:
+                self._channels_hz = new_hz
+                self.link.renumber(by_frequency(range(len(old_hz)), old_hz, new_hz, None))
+
+        return apply
+
+    def rejoin(self, radio: Radio) -> None:
+        """Go on with a like radio, after one that failed in mid-run. Its open slots are lost."""
+        for slot in range(max(self._reported - _UNSETTLED_SLOTS, 0), self._granted):
+            self.link.note_use(slot, None)
+        self.link.renumber([None] * len(self._channels_hz))  # each was last measured too long ago
+        self._radio, self._now_s, self._reported = radio, radio.start_s, self._granted
+
     def run(
         self, observers: Sequence[Observer], slots: float = math.inf, duration_s: float = math.inf
-    ) -> None:
-        """For so many more slots, or so much more radio time."""
+    ) -> bool:
+        """For so many more slots, or so much more radio time. True if a pause ended it."""
         slots, end_s = self._granted + slots, self._now_s + duration_s
         self._grant_more(slots, end_s)
         while self._reported < self._granted:
             report = self._radio.next_report()
+            if report.slot < self._silent_until and report.used is None:
+                report = structs.replace(report, readings=())  # nothing could read idle
             self._learn(report)
             self._grant_more(slots, end_s)  # first, so that the radio works while the observers do
             for observer in observers:
@@ -75,6 +123,20 @@ class Cycle:
         for result in results:
             for observer in observers:
                 observer.on_result(result)
+        was_paused, self._pausing = self._pausing, False
+        return was_paused
+
+    def _retune_spectrum(self, config: Config, is_running: bool = True) -> Callable[[], None]:
+        settings, fresh = config.spectrum, None
+        if settings is not None:
+            radio = structs.replace(self._radio.capabilities, channels_hz=settings.channels)
+            kind = SPECTRUM.load(settings.policy)
+            if is_running:
+                rehearse_spectrum(settings, radio)
+            if self.spectrum is not None:
+                return self.spectrum.retune(kind, settings, radio)
+            fresh = SpectrumAccess(kind, settings, radio, self._spectrum_rng)
+        return lambda: setattr(self, "spectrum", fresh)
 
     def _learn(self, report: Report) -> None:
         self._reported += 1
@@ -87,7 +149,7 @@ class Cycle:
             self.link.learn(result)
         for notices in (
             list(report.notices),
-            self.link.policy.notices,
+            self.link.notices,
             self.spectrum and self.spectrum.notices,
         ):
             while notices:
@@ -96,17 +158,20 @@ class Cycle:
     def _grant_more(self, slots: float, end_s: float) -> None:
         # Until a slot's length is known, no expiry can be set for a grant that waits behind it.
         depth = self._depth if self._slot_s else 1
-        while not self._stopping and self._granted < min(slots, self._reported + depth):
+        while self._granted < min(slots, self._reported + depth):
             starts_s = self._now_s + (self._granted - self._reported) * self._slot_s
-            if starts_s >= end_s:
+            if starts_s >= end_s or self._stopping or self._pausing:
                 return
             self._radio.submit(self._decide(self._granted, starts_s))
             self._granted += 1
 
     def _decide(self, slot: int, starts_s: float) -> Grant:
         expires_s = starts_s + _GRANT_LIFE_S + self._radio.capabilities.slot_s
+        if self._muted:
+            return Grant.silent(slot, expires_s)
         if self.spectrum is None:
-            return Grant(slot, expires_s, (Choice(0, *self.link.decide(slot, starts_s, [0])),))
+            choice = Choice(0, *self.link.decide(slot, starts_s, [0]))
+            return Grant(slot, expires_s, (choice,), power_db=self.link.power_db)
         channels = self.spectrum.decide(slot)
         choices = tuple(
             Choice(channel, method, self.spectrum.threshold_db(slot, channel))
@@ -117,6 +182,9 @@ class Cycle:
         radio = self._radio.capabilities
         elsewhere = range(len(radio.channels_hz) if radio.has_peer else 0)
         thresholds_db = tuple(self.spectrum.threshold_db(slot, channel) for channel in elsewhere)
-        return Grant(
-            slot, expires_s, choices, self.spectrum.design.samples, thresholds_db=thresholds_db
-        )
+        samples, power_db = self.spectrum.design.samples, self.link.power_db
+        return Grant(slot, expires_s, choices, samples, power_db, thresholds_db)
+
+
+def _channels_hz(config: Config) -> tuple[float, ...]:
+    return config.spectrum.channels if config.spectrum else (config.radio.frequency,)

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from cogradio.engine.vocabulary import OUTCOMES, Capabilities, FrameResult, Peering, Report
@@ -9,25 +10,28 @@ from cogradio.engine.vocabulary import OUTCOMES, Capabilities, FrameResult, Peer
 
 class Score:
     def __init__(self, capabilities: Capabilities) -> None:
-        self._capabilities = capabilities
+        self._capabilities, self._channels_hz = capabilities, capabilities.channels_hz
         self._outcomes = dict.fromkeys(OUTCOMES, 0)
         self._methods: Counter[int] = Counter()
         self._slots = self._acked_bytes = self._known_slots = self._idle_slots_used = 0
         self._returns = self._best_returns = self._radio_time_s = 0.0
         self._sensed_idle = self._interrupted = 0
-        self._sensed_busy: Counter[int] = Counter()
-        self._collisions: Counter[int] = Counter()
-        self._readings: Counter[tuple[int, bool]] = Counter()
+        self._sensed_busy: Counter[float] = Counter()
+        self._collisions: Counter[float] = Counter()  # by frequency, as the list may change
+        self._readings: Counter[tuple[float, bool]] = Counter()
         self._linked_slots = 0
         self._peering: Peering | None = None
         self._started = self._ended = time.perf_counter()
+
+    def on_change(self, _slot: int, changes: Mapping[str, Any]) -> None:
+        self._channels_hz = changes.get("spectrum.channels", self._channels_hz)
 
     def on_report(self, report: Report) -> None:
         self._ended = time.perf_counter()
         self._slots += 1
         self._radio_time_s += report.duration_s
         for reading in report.readings:
-            self._readings[reading.channel, reading.idle] += 1
+            self._readings[self._channels_hz[reading.channel], reading.idle] += 1
         if report.peering is not None:
             self._peering = report.peering
             self._linked_slots += report.peering.linked
@@ -39,10 +43,10 @@ class Score:
         self._known_slots += 1
         busy = report.truth.busy
         for reading in report.readings:
-            self._sensed_busy[reading.channel] += busy[reading.channel]
+            self._sensed_busy[self._channels_hz[reading.channel]] += busy[reading.channel]
             self._sensed_idle += not busy[reading.channel]
         if report.used is not None:
-            self._collisions[report.used.channel] += busy[report.used.channel]
+            self._collisions[self._channels_hz[report.used.channel]] += busy[report.used.channel]
             self._idle_slots_used += not busy[report.used.channel]
             self._interrupted += report.truth.interrupted
 
@@ -73,7 +77,7 @@ class Score:
         if self._readings:
             figures["read_busy_per_channel"] = [
                 _ratio(self._readings[n, False], self._readings[n, False] + self._readings[n, True])
-                for n in range(len(self._capabilities.channels_hz))
+                for n in self._channels_hz
             ]
         if self._peering:
             figures |= {
@@ -88,7 +92,7 @@ class Score:
                 "collision_rate": _ratio(self._collisions.total(), sensed_busy),
                 "collision_rate_per_channel": [
                     _ratio(self._collisions[channel], self._sensed_busy[channel])
-                    for channel in range(len(self._capabilities.channels_hz))
+                    for channel in self._channels_hz
                 ],
                 "mid_slot_collision_rate": _ratio(self._interrupted, self._idle_slots_used),
                 "idle_slots_used": self._idle_slots_used / self._slots,

@@ -1,23 +1,39 @@
-"""One run, from a checked config to its figures."""
+"""One run, from a checked config to its figures: a service, and all that is attached to it."""
+
+from __future__ import annotations
 
 import contextlib
 import gc
+import itertools
 import logging
 import math
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cogradio.daemon.config import Plan
-from cogradio.daemon.connection import open_radio
-from cogradio.daemon.plugins import LINK
-from cogradio.daemon.run_log import RunLog
+from cogradio.daemon import systemd
+from cogradio.daemon.commands import Commands, save
+from cogradio.daemon.config import ConfigFile, Plan
+from cogradio.daemon.connection import TunableRadio
+from cogradio.daemon.control import serving
+from cogradio.daemon.errands import repeating
+from cogradio.daemon.keeper import Keeper, learned_on, save_pauses_s
+from cogradio.daemon.mute import MuteMark
+from cogradio.daemon.outlets import Outlets, Start
 from cogradio.daemon.score import Score
-from cogradio.engine.vocabulary import Capabilities, Observer
+from cogradio.daemon.service import Follower, Service
+from cogradio.daemon.tuning import Tuner
+from cogradio.engine.vocabulary import Capabilities
+from cogradio.flowgraphs.locks import claimed
+
+if TYPE_CHECKING:
+    from cogradio.daemon.cycle import Cycle
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-Watcher = Callable[[Capabilities], contextlib.AbstractContextManager[Observer]]
+Watcher = Callable[[Capabilities], contextlib.AbstractContextManager[Follower]]
+_GIL_TURN_S = 2e-4  # the longest that the cycle waits for another thread; by default, 5 ms
 
 log = logging.getLogger(__name__)
 
@@ -28,29 +44,55 @@ def run_session(
     duration_s: float | None = None,
     log_path: Path | None = None,
     watcher: Watcher | None = None,
+    origin: tuple[ConfigFile, Any] | None = None,
 ) -> dict[str, Any]:
-    """Run until a limit, the end of a recording, or a signal to stop."""
-    config, seed = plan.config, plan.setup.seed
-    if config.radio.endpoint:
-        log.info("joining a radio that keeps its own radio and scenario settings, and its own seed")
-    with contextlib.ExitStack() as stack:
-        radio = stack.enter_context(open_radio(plan, meanwhile=lambda: _load_engine(plan)))
-        from cogradio.daemon.cycle import Cycle
+    """Run until a limit, the end of a recording, or a signal to stop.
 
-        cycle = Cycle(config, radio, seed, notify=log.warning)
-        observers: list[Observer] = []
-        if log_path is not None:
-            run_log = RunLog(
-                stack.enter_context(log_path.open("wb")), config, radio.capabilities, seed
-            )
-            stack.callback(run_log.finish)
-            observers.append(run_log)
-        if watcher is not None:
-            observers.append(stack.enter_context(watcher(radio.capabilities)))
-        stack.enter_context(_first_signal_calls(cycle.stop))
-        gc.freeze()  # a full collection of numba's many objects would delay a grant
-        score = Score(radio.capabilities)
-        cycle.run([score, *observers], slots or math.inf, duration_s or math.inf)
+    `origin` is the plan's file and what was written there. With it, `ctl` can reach the run.
+    """
+    if plan.config.radio.endpoint:
+        log.info("joining a radio that keeps its own radio and scenario settings, and its own seed")
+    service, daemon, commands = Service(plan), plan.config.daemon, None
+    score = Score(service.capabilities)
+    with contextlib.ExitStack() as stack:
+        keeper = Keeper(daemon.state.resolve()) if daemon.state else None
+        if keeper:
+            stack.enter_context(claimed(keeper.path, "daemon"))
+        mark = MuteMark(origin[0].path if origin else None, keeper.path if keeper else None)
+        if found := mark.find():
+            service.mute(True)
+            log.warning(f"muted until 'cogradio ctl CONFIG unmute', as {found} records")
+        if origin:
+            commands = Commands(service, Tuner(service, *origin), mark, keeper)
+            stack.enter_context(serving(commands, origin[0].path, daemon.control))
+        outlets = Outlets(service, stack)
+        stack.enter_context(_watchdog_fed_by(service))
+
+        def meanwhile() -> None:
+            from cogradio.daemon.rehearsal import load_engine  # slow to import
+
+            load_engine(plan.config, plan.setup.capabilities)
+            stack.enter_context(_first_signal_calls(service.stop))
+
+        def equip(cycle: Cycle, radio: TunableRadio) -> None:
+            nonlocal score
+            start: Start = "cold"
+            if keeper:
+                keeper.radio = learned_on(radio)
+                start = stack.enter_context(_remembering(service, cycle, keeper))
+            if commands:
+                commands.start = start
+            outlets.begin(start, log_path)
+            if watcher is not None:
+                service.followers.append(stack.enter_context(watcher(radio.capabilities)))
+            gc.freeze()  # a full collection of numba's many objects would delay a grant
+            score = Score(radio.capabilities)
+            service.followers.insert(0, score)
+
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_GIL_TURN_S)
+        service.run(slots or math.inf, duration_s or math.inf, meanwhile, equip)
+        systemd.notify("STOPPING=1")
     figures = score.figures()
     faults = figures["outcomes"]["fault"]
     if faults > 0.01 * figures["frames"]:
@@ -61,18 +103,26 @@ def run_session(
     return figures
 
 
-def _load_engine(plan: Plan) -> None:
-    """Import and compile now, so that the first slots are not late."""
-    from cogradio.engine.link.adaptation import rehearse
+@contextlib.contextmanager
+def _remembering(service: Service, cycle: Cycle, keeper: Keeper) -> Iterator[Start]:
+    if is_warm := keeper.recall(cycle):
+        log.info(f"starting warm, with what {keeper.stored_slots} slots taught")
+    try:
+        with repeating(lambda: save(service, keeper), save_pauses_s()):
+            yield "warm" if is_warm else "cold"
+    finally:
+        keeper.store(keeper.snapshot(cycle, service.vitals.slots))
 
-    link = plan.config.link
-    kind = LINK.load(link.policy)
-    if link.theta_min and not kind.holds_theta_min:
-        log.info(f"{link.policy} ignores link.theta_min")
-    if link.priors and not kind.uses_counts:
-        log.info(f"{link.policy} ignores link.priors")
-    if link.policy in LINK.builtins and link.policy != "fixed":
-        rehearse(kind, link, plan.setup.capabilities.methods)
+
+def _watchdog_fed_by(service: Service) -> contextlib.AbstractContextManager[None]:
+    """It is the cycle's own thread that speaks to systemd, so one that is stuck falls silent."""
+    limit_s = systemd.watchdog_s()
+    if limit_s is None:
+        return contextlib.nullcontext()
+    return repeating(
+        lambda: service.errands.call(lambda: systemd.notify("WATCHDOG=1"), limit_s),
+        itertools.repeat(limit_s / 4),
+    )
 
 
 @contextlib.contextmanager

@@ -1,21 +1,28 @@
-"""ZeroMQ addresses, which are ipc sockets that only their owner can open."""
+"""ZeroMQ addresses: ipc sockets that only their owner can open, and TCP under CURVE."""
 
 import contextlib
-import fcntl
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from socket import gethostbyname
 
 import zmq
 
-from cogradio.engine.errors import InputError
+from cogradio.engine.errors import InputError, RadioError
+from cogradio.flowgraphs.locks import claimed_socket, owner_only
 from cogradio.hw_profiles.validation import from_folder
 
 _SCHEME = "ipc://"
+_TCP = re.compile(r"tcp://(\w[\w.-]*):(\d{1,5})", re.ASCII)
+
+
+def is_tcp(address: str) -> bool:
+    return address.lower().startswith("tcp://")
 
 
 def resolve_endpoint(address: str, folder: Path, key: str) -> str:
-    """The address with its path made absolute."""
+    """An ipc address, with its path made absolute."""
     if not address.startswith(_SCHEME) or address[len(_SCHEME) :][:1] in ("", "@", "*"):
         raise InputError(
             f"{key}: expected ipc://PATH, not {address!r}; other sockets would be open to anyone"
@@ -28,6 +35,23 @@ def resolve_endpoint(address: str, folder: Path, key: str) -> str:
     return _SCHEME + path
 
 
+def resolve_radio_endpoint(address: str, folder: Path, key: str, curve_keys: Path | None) -> str:
+    """The same, or a TCP address if there are keys to guard it."""
+    if not is_tcp(address):
+        return resolve_endpoint(address, folder, key)
+    if curve_keys is None:
+        raise InputError(
+            f"{key}: {address} would be open to anyone; use ipc://PATH, or make keys with"
+            " 'cogradio keys curve FOLDER' and set radio.curve_keys"
+        )
+    if not curve_keys.is_dir():
+        raise InputError(f"radio.curve_keys: there is no folder {curve_keys}")
+    match = _TCP.fullmatch(address.lower())
+    if not (match and 0 < int(match[2]) < 2**16):
+        raise InputError(f"{key}: expected tcp://HOST:PORT, with the radio's host, not {address!r}")
+    return match[0]
+
+
 def private_endpoint(folder: str, name: str) -> str:
     return f"{_SCHEME}{folder}/{name}"
 
@@ -35,27 +59,20 @@ def private_endpoint(folder: str, name: str) -> str:
 @contextlib.contextmanager
 def bound(socket: zmq.Socket, address: str) -> Iterator[None]:
     """Bind, unless the path is taken: ZeroMQ alone would delete whatever is there."""
-    path = Path(address.removeprefix(_SCHEME))
-    lock_path = path.with_name(path.name + ".lock")
-    if path.exists() and not path.is_socket():
-        raise InputError(f"{address}: that file exists and is not a socket")
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = lock_path.open("a")
-    except OSError as error:
-        raise InputError(f"cannot bind {address}: {error.strerror}") from None
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{address} is in use by another radio") from None
-        umask = os.umask(0o177)
-        try:
+    if is_tcp(address):
+        _bind_tcp(socket, address)
+        yield
+        return
+    with claimed_socket(Path(address.removeprefix(_SCHEME)), "radio"):
+        with owner_only():
             socket.bind(address)
-        finally:
-            os.umask(umask)
-        try:
-            yield
-        finally:
-            path.unlink(missing_ok=True)
-            lock_path.unlink(missing_ok=True)
+        yield
+
+
+def _bind_tcp(socket: zmq.Socket, address: str) -> None:
+    host, _, port = address.removeprefix("tcp://").rpartition(":")
+    try:
+        socket.bind(f"tcp://{gethostbyname(host)}:{port}")  # ZeroMQ binds to no host names
+    except (OSError, zmq.ZMQError) as error:
+        # Not bad input, which would end a service for good: the network may be yet to come up.
+        raise RadioError(f"cannot bind {address}: {error.strerror}") from None

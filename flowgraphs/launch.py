@@ -14,6 +14,7 @@ class Launch(Struct, frozen=True):
     endpoint: str
     publish: str
     scratch: str  # a private folder, which the radio removes as it ends
+    curve_keys: Path | None = None
 
     def to_line(self) -> bytes:
         return msgspec.json.encode(self, enc_hook=str) + b"\n"

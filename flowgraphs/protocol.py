@@ -1,8 +1,13 @@
 """The messages between a daemon and a radio, each one ZeroMQ frame of MessagePack."""
 
-import msgspec
-from msgspec import Struct
+from typing import Annotated
 
+import msgspec
+from msgspec import Meta, Struct
+
+from cogradio.engine.primaries import PrimaryUser
+from cogradio.engine.spectrum.settings import MAX_CHANNELS
+from cogradio.engine.units import Decibels
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Grant, Report
 
 VERSION = 1
@@ -12,12 +17,30 @@ MAX_GRANTS_IN_FLIGHT = 64
 
 class Hello(Struct, frozen=True, tag="hello"):
     version: int
+    daemon: str = ""  # a name by which one that has reconnected is known again
 
 
 class Welcome(Struct, frozen=True, tag="welcome"):
     version: int
     capabilities: Capabilities
     time_s: float
+    identity: dict[str, str] = {}  # which radio it is
+
+
+class SetChannels(Struct, frozen=True, tag="set_channels"):
+    """Between grants. The last two are for a simulated radio, which otherwise keeps its own."""
+
+    channels_hz: Annotated[tuple[float, ...], Meta(max_length=MAX_CHANNELS)] = ()  # (): its own
+    primaries: tuple[PrimaryUser, ...] = ()
+    channel_gains_db: tuple[Decibels, ...] = ()
+
+
+class ChannelsSet(Struct, frozen=True, tag="channels_set"):
+    capabilities: Capabilities
+
+
+class Hush(Struct, frozen=True, tag="hush"):
+    """Send nothing more on the grants given so far, or on their lease. Has no answer."""
 
 
 class Settle(Struct, frozen=True, tag="settle"):
@@ -36,8 +59,8 @@ class Ping(Struct, frozen=True, tag="ping"):
     """Needs no answer: the radio learns from the socket whether its daemon is still there."""
 
 
-Request = Hello | Grant | Settle
-Reply = Welcome | Report | Settled | Refusal | Ping
+Request = Hello | Grant | Settle | SetChannels | Hush
+Reply = Welcome | Report | Settled | ChannelsSet | Refusal | Ping
 
 encode = msgspec.msgpack.Encoder().encode
 decode_request = msgspec.msgpack.Decoder(Request).decode

@@ -14,7 +14,7 @@ BACKLOG = 20_000  # messages held for a slow listener; past that it sees a gap i
 
 class Publisher:
     def __init__(self, socket: zmq.Socket, capabilities: Capabilities) -> None:
-        self._socket, self._capabilities = socket, capabilities
+        self._socket, self.capabilities = socket, capabilities
         self._numbers = itertools.count()
 
     def publish_report(self, report: Report) -> None:
@@ -30,7 +30,7 @@ class Publisher:
                 self._send(
                     b"snr", result, result.channel, **msgspec.structs.asdict(result.measurements)
                 )
-            method = self._capabilities.methods[result.method].name
+            method = self.capabilities.methods[result.method].name
             self._send(b"outcome", result, result.channel, method=method, outcome=result.outcome)
 
     def _send(
@@ -41,7 +41,7 @@ class Publisher:
             "slot": about.slot,
             "time_s": about.time_s,
             "channel": channel,
-            "frequency_hz": self._capabilities.channels_hz[channel],
+            "frequency_hz": self.capabilities.channels_hz[channel],
             **fields,
         }
         self._socket.send(topic, zmq.SNDMORE)

@@ -8,10 +8,22 @@ from typing import Any
 import msgspec
 import zmq
 
+from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import Grant, Report
 from cogradio.flowgraphs import protocol
+from cogradio.flowgraphs.channel_change import with_channels
 from cogradio.flowgraphs.peer.station import PeerStation
-from cogradio.flowgraphs.protocol import Hello, Ping, Refusal, Reply, Settled, Welcome
+from cogradio.flowgraphs.protocol import (
+    ChannelsSet,
+    Hello,
+    Hush,
+    Ping,
+    Refusal,
+    Reply,
+    SetChannels,
+    Settled,
+    Welcome,
+)
 from cogradio.flowgraphs.publisher import Publisher
 from cogradio.flowgraphs.settings import RadioSetup
 from cogradio.flowgraphs.station import Station
@@ -29,12 +41,22 @@ class Server:
         self._reports: deque[Report] = deque()
         self._report_ready = os.eventfd(0, os.EFD_NONBLOCK)
         self._sources: list[Any] = [(self._report_ready, _READABLE), (control, _READABLE)]
+        self._setup = setup
         self._daemon: bytes | None = None
-        self._in_flight = 0
+        self._greeted: tuple[bytes | None, str] = None, ""  # the daemon, or the one that will be
+        self._in_flight = self._steps = 0
+        self._progress = 0, 0.0
         self._when_idle: Callable[[], object] | None = None
+
+    def has_advanced(self) -> bool:
+        """Since the last call, in each of its threads. For a watchdog, on another."""
+        (steps, time_s), self._progress = self._progress, (self._steps, self.station.time_s)
+        has_own_thread = isinstance(self.station, PeerStation)
+        return self._steps > steps and (self.station.time_s > time_s or not has_own_thread)
 
     def step(self) -> None:
         """Run the slots that can be run, then wait a moment for a message or a report."""
+        self._steps += 1
         while self._reports or self.station.step():
             if self._reports:
                 self._pass_on(self._reports.popleft())
@@ -72,6 +94,10 @@ class Server:
             objection = "say hello first"
         elif isinstance(request, Grant):
             objection = self._accept(request)
+        elif isinstance(request, SetChannels):
+            objection = self._set_channels(sender, request)
+        elif isinstance(request, Hush):
+            self.station.hush()
         else:
             self._when_idle = lambda: self._send(sender, self._settle())
         if objection:
@@ -80,16 +106,18 @@ class Server:
     def _greet(self, sender: bytes, hello: Hello) -> str | None:
         if hello.version != protocol.VERSION:
             return f"this radio speaks protocol {protocol.VERSION}, not {hello.version}"
-        if self._daemon != sender and self._send(self._daemon, Ping()):
+        former, name = self._greeted
+        is_same = former == sender or (name and name == hello.daemon)
+        if not is_same and self._send(former, Ping()):
             return "another daemon is using this radio"
+        self._greeted = sender, hello.daemon
 
         def welcome() -> None:
             self._settle()  # whatever the last daemon left behind is not the new one's
             self._daemon = sender
             self.station.resume()
-            self._send(
-                sender, Welcome(protocol.VERSION, self.station.capabilities, self.station.time_s)
-            )
+            radio = self.station.capabilities, self.station.time_s, self._setup.identity
+            self._send(sender, Welcome(protocol.VERSION, *radio))
 
         self._daemon, self._when_idle = None, welcome
         return None
@@ -101,6 +129,18 @@ class Server:
             return f"grant {grant.slot}: {objection}"
         self._in_flight += 1
         self.station.submit(grant)
+        return None
+
+    def _set_channels(self, sender: bytes, request: SetChannels) -> str | None:
+        if self._in_flight:
+            return "the channels cannot change with grants in flight"
+        self._settle()  # no frame may be reported by a number that has changed
+        try:
+            self.station.set_channels(with_channels(self._setup, request))
+        except InputError as error:
+            return str(error)
+        self._publisher.capabilities = self.station.capabilities
+        self._send(sender, ChannelsSet(self.station.capabilities))
         return None
 
     def _settle(self) -> Settled:

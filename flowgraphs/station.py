@@ -59,6 +59,17 @@ class Station:
         """A new session begins."""
         self.clock.resume()
 
+    def set_channels(self, setup: RadioSetup) -> None:
+        """Between slots."""
+        assert isinstance(self.device, Loopback)  # a recording's channel cannot change
+        self.device.set_channels(setup)
+        for node in self.nodes:
+            node.set_channels(setup)
+        self.capabilities = structs.replace(self.capabilities, channels_hz=setup.channels_hz)
+
+    def hush(self) -> None:
+        """Every grant has run before the next message is read, and nothing is sent unprompted."""
+
     def submit(self, grant: Grant) -> None:
         for far in self.nodes[1:]:
             far.renew_lease(grant)

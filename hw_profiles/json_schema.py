@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-
 from msgspec import inspect as schema
 
 from cogradio.hw_profiles.validation import BOOLEANS, NUMBER, UNITS

@@ -40,6 +40,11 @@ class Loopback:
         self._look_of, self._tuned = setup.band_plan.look_of, 0
         self._settling = setup.settling_samples * setup.oversampling
 
+    def set_channels(self, setup: RadioSetup) -> None:
+        self._medium.world.set_channels(setup)
+        self._medium = Medium(setup, self._medium.world)
+        self._look_of, self._tuned = setup.band_plan.look_of, 0
+
     def obey(self, order: Order) -> tuple[int, np.ndarray] | None:
         if isinstance(order, Listen):
             return NEAR, self._look(order)

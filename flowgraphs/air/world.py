@@ -1,12 +1,13 @@
 """A scenario as it unfolds, for both simulated radios: channels, primary users, and the oracle."""
 
 import math
+from itertools import zip_longest
 
 import numpy as np
 
 from cogradio.engine.jit import kernel
 from cogradio.engine.units import power_ratio
-from cogradio.flowgraphs.air.channels import build_channels
+from cogradio.flowgraphs.air.channels import Channel, build_channels
 from cogradio.flowgraphs.air.primaries import NO_CHANGE, build_primaries
 from cogradio.flowgraphs.model.abstraction import detected_snrs, margins, response
 from cogradio.flowgraphs.modem.curves import measured_curves
@@ -24,12 +25,9 @@ class World:
         scenario = self._scenario = setup.scenario
         fading, primaries, losses, own = np.random.SeedSequence(setup.seed).spawn(4)
         self._losses, self.rng = np.random.default_rng(losses), np.random.default_rng(own)
-        self._sample_rate, count = setup.sample_rate, len(setup.channels_hz)
-        self.channels = build_channels(
-            scenario, count, setup.antennas, setup.sample_rate, np.random.default_rng(fading)
-        )
-        self._primaries = build_primaries(scenario, setup.channels_hz, setup.sample_rate, primaries)
-        self._powers, self.busy = [0.0] * count, (False,) * count
+        self._sample_rate, self._fading = setup.sample_rate, np.random.default_rng(fading)
+        self._seeds, self._paths = primaries, dict[tuple[float, float], Channel]()
+        self._populate(setup, primaries)
         self.floor = 1.0  # the receivers' noise, over the profile's
         self._turn, self._slot, self.loses_feedback = turn, 0, False
         self.begin_slot(0)
@@ -46,8 +44,23 @@ class World:
             [(curve.beta, curve.threshold_db, curve.width_db) for curve in curves]
         )
 
+    def set_channels(self, setup: RadioSetup) -> None:
+        """The present slot begins again. A frequency that stays goes on fading as it was."""
+        self._populate(setup, self._seeds.spawn(1)[0])
+        self._slot -= 1
+        self.begin_slot(self._start)
+
+    def _populate(self, setup: RadioSetup, seeds: np.random.SeedSequence) -> None:
+        scenario, channels_hz, count = setup.scenario, setup.channels_hz, len(setup.channels_hz)
+        self._primaries = build_primaries(scenario, channels_hz, self._sample_rate, seeds)
+        self._powers, self.busy = [0.0] * count, (False,) * count
+        fresh = build_channels(scenario, count, setup.antennas, self._sample_rate, self._fading)
+        keys = zip_longest(channels_hz, scenario.channel_gains_db, fillvalue=0.0)
+        self._paths = {key: self._paths.get(key, new) for key, new in zip(keys, fresh, strict=True)}
+        self.channels = list(self._paths.values())
+
     def begin_slot(self, start: int) -> None:
-        scenario = self._scenario
+        scenario, self._start = self._scenario, start
         if self._primaries:
             powers = self._primaries.begin_slot(self._slot, start / self._sample_rate)
             self._powers, self.busy = powers.tolist(), tuple((powers > 0).tolist())

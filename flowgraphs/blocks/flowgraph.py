@@ -6,6 +6,7 @@ each other, and streams cannot form a loop, so they and the air all run in the s
 
 import contextlib
 import queue
+from collections.abc import Callable
 
 from gnuradio import gr
 
@@ -19,7 +20,7 @@ from cogradio.flowgraphs.station import Station
 class RadioFlowgraph(gr.top_block):
     def __init__(self, server: Server) -> None:
         super().__init__("cogradio")
-        station = server.station
+        station, self._server = server.station, server
         station.capabilities.software["gnuradio"] = gr.version()
         self._failures: queue.SimpleQueue[BaseException] = queue.SimpleQueue()
         # Blocks are kept as attributes: one that is garbage-collected crashes the process.
@@ -33,7 +34,7 @@ class RadioFlowgraph(gr.top_block):
             for antenna in range(antennas):
                 self.connect((self._source, antenna), (self._sink, antenna))
 
-    def run_until_interrupted(self) -> None:
+    def run_until_interrupted(self, on_progress: Callable[[], None]) -> None:
         """Raises KeyboardInterrupt, or what went wrong in a block."""
         self.start()
         try:
@@ -42,6 +43,8 @@ class RadioFlowgraph(gr.top_block):
                 # wait.
                 with contextlib.suppress(queue.Empty):
                     raise self._failures.get(timeout=0.2)
+                if self._server.has_advanced():
+                    on_progress()
         finally:
             self._station.closing.set()
             self.stop()

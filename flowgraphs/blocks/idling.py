@@ -1,18 +1,47 @@
 """Stopping the transmitter that a killed radio process has left. The daemon loads no driver
 itself."""
 
+import contextlib
 import logging
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from pathlib import Path
 
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.flowgraphs.launch import Launch
+from cogradio.flowgraphs.locks import claimed
 from cogradio.flowgraphs.settings import RadioSetup
 
 _PATIENCE_S = 60  # a B2x0 may have its FPGA to load
 
 log = logging.getLogger(__name__)
+
+
+@contextlib.contextmanager
+def noted_as_open(launch: Launch, note: Path) -> Iterator[None]:
+    """The note outlives a process that is killed. It names the device, as the config may no
+    longer do by then."""
+    with claimed(note, "radio"):
+        try:
+            note.write_bytes(launch.to_line())
+            yield
+        finally:
+            note.unlink(missing_ok=True)
+
+
+def idle_if_left_open(note: Path) -> bool:
+    """False if it was, and still may be. Refuses while the radio process lives."""
+    with claimed(note, "radio"):
+        if not note.exists() or not note.stat().st_size:
+            log.info("no device was left open")
+        elif idle_in_new_process(Launch.from_line(note.read_bytes()).setup):
+            log.info("the device was left open, and is now idle")
+        else:
+            return False
+        note.unlink(missing_ok=True)
+    return True
 
 
 def idle_in_new_process(setup: RadioSetup) -> bool:

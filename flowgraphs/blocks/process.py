@@ -13,12 +13,18 @@ import zmq
 
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.flowgraphs import protocol, publisher
-from cogradio.flowgraphs.endpoints import bound
+from cogradio.flowgraphs.curve import guarded
+from cogradio.flowgraphs.endpoints import bound, is_tcp
 from cogradio.flowgraphs.launch import Launch
 
 
-def run_radio(launch: Launch, on_ready: Callable[[], None] = lambda: None) -> None:
-    """Serve until KeyboardInterrupt."""
+def run_radio(
+    launch: Launch,
+    on_ready: Callable[[], None] = lambda: None,
+    on_progress: Callable[[], None] = lambda: None,
+    device_open: contextlib.AbstractContextManager[object] | None = None,
+) -> None:
+    """Serve until KeyboardInterrupt. `device_open` is entered for as long as the device is."""
     with contextlib.ExitStack() as stack:
         stack.callback(shutil.rmtree, launch.scratch, ignore_errors=True)
         context = stack.enter_context(zmq.Context())
@@ -30,9 +36,14 @@ def run_radio(launch: Launch, on_ready: Callable[[], None] = lambda: None) -> No
         )
         stream = stack.enter_context(context.socket(zmq.PUB))
         stream.sndhwm, stream.linger = publisher.BACKLOG, 1000
+        stream.maxmsgsize = protocol.MAX_MESSAGE_BYTES
+        sockets = {"control": (control, launch.endpoint), "stream": (stream, launch.publish)}
+        if exposed := {name: each for name, (each, at) in sockets.items() if is_tcp(at)}:
+            assert launch.curve_keys
+            stack.enter_context(guarded(context, launch.curve_keys, exposed))
         # Bound before the slow imports, so that a waiting listener has joined by the first frame.
-        stack.enter_context(bound(control, launch.endpoint))
-        stack.enter_context(bound(stream, launch.publish))
+        for socket, address in sockets.values():
+            stack.enter_context(bound(socket, address))
 
         try:
             from cogradio.flowgraphs.blocks.flowgraph import RadioFlowgraph
@@ -44,12 +55,13 @@ def run_radio(launch: Launch, on_ready: Callable[[], None] = lambda: None) -> No
         from cogradio.flowgraphs.warm_up import warm_up
 
         warm_up()
+        stack.enter_context(device_open or contextlib.nullcontext())
         server = Server(launch.setup, control, stream)
         stack.callback(server.station.close)
         flowgraph = RadioFlowgraph(server)
         gc.freeze()  # a full collection of numba's many objects would stall a slot
         on_ready()
-        flowgraph.run_until_interrupted()
+        flowgraph.run_until_interrupted(on_progress)
 
 
 def _follow_parent(scratch: str) -> None:
@@ -58,7 +70,7 @@ def _follow_parent(scratch: str) -> None:
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
     threading.Event().wait(3)  # numba's compiler, for one, can swallow the interrupt
     shutil.rmtree(scratch, ignore_errors=True)
-    os._exit(0)
+    os.kill(os.getpid(), signal.SIGKILL)  # which tells a parent that the device was not closed
 
 
 def main() -> int:

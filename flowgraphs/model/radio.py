@@ -18,6 +18,7 @@ from cogradio.engine.vocabulary import (
 )
 from cogradio.flowgraphs.air.reporting import FaultyReporting
 from cogradio.flowgraphs.air.world import World
+from cogradio.flowgraphs.channel_change import with_channels
 from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM
 from cogradio.flowgraphs.modem.formats import MODES, VBLAST, Format, offered_modes
 from cogradio.flowgraphs.modem.header import ACK_BITS, FRAME_IDS, HIGHEST_DB, LOWEST_DB
@@ -29,6 +30,7 @@ from cogradio.flowgraphs.modem.numerology import (
 from cogradio.flowgraphs.modem.quality import measure
 from cogradio.flowgraphs.node.device import TURN_SAMPLES
 from cogradio.flowgraphs.node.feedback import EFFECTIVE_SNR_OF_MODE, Ledger, SentFrame
+from cogradio.flowgraphs.protocol import SetChannels
 from cogradio.flowgraphs.sensing.band_plan import whole_blocks
 from cogradio.flowgraphs.settings import RadioSetup
 
@@ -40,7 +42,7 @@ class ModelRadio:
     start_s = 0.0
 
     def __init__(self, setup: RadioSetup) -> None:
-        self.capabilities = setup.capabilities
+        self.capabilities, self.identity, self._own = setup.capabilities, setup.identity, setup
         self.world = World(setup)
         self._sample_rate, self._noise_floor_db = setup.sample_rate, setup.profile.noise_floor_db
         self._plan, self._settling = setup.band_plan, setup.settling_samples
@@ -58,6 +60,14 @@ class ModelRadio:
         self._beams: dict[int, int] = {}
         self._now = self._frame_id = self._acks = 0
         self.odds = np.empty(0)  # of the last frame, for the lab's references
+
+    def set_channels(self, request: SetChannels) -> None:
+        setup = with_channels(self._own, request)
+        self.world.set_channels(setup)
+        self.capabilities, self._plan, self._beams = setup.capabilities, setup.band_plan, {}
+
+    def hush(self) -> None:
+        """It has no transmitter."""
 
     def submit(self, grant: Grant) -> None:
         self._grants.append(grant)

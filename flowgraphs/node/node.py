@@ -53,11 +53,9 @@ class Node:
         self._formats = [Format.named(method.name) for method in setup.capabilities.methods]
         self._lengths = [form.standard_length for form in self._formats]
         self._modes = offered_modes(*setup.antennas)
-        self._receiver, self._plan = Receiver(antennas[1]), setup.band_plan
-        self._detector, self._looked = EnergyDetector(self._plan), list[np.ndarray]()
+        self._receiver, self._looked = Receiver(antennas[1]), list[np.ndarray]()
         self._settling, self._oversampling = setup.settling_samples, setup.oversampling
         self._acknowledger, self._ledger = Acknowledger(), Ledger()
-        self._beams = [DEFAULT_BEAM] * len(setup.channels_hz)  # by channel
         self._grants: deque[Grant] = deque()
         self._slot: Generator[Listen | Turn, None, None] | None = None
         self._awaited: Listen | Turn | None = None
@@ -65,6 +63,12 @@ class Node:
         self._now = self._heard = self._heard_when_done = self._frame_id = 0
         self._lease_s = 0.0
         self._lock = threading.Lock()
+        self.set_channels(setup)
+
+    def set_channels(self, setup: RadioSetup) -> None:
+        self._plan = setup.band_plan
+        self._detector = EnergyDetector(self._plan)
+        self._beams = [DEFAULT_BEAM] * len(setup.channels_hz)  # by channel
 
     @property
     def time_s(self) -> float:
