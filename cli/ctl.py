@@ -29,6 +29,8 @@ def ctl(
     as_json: AsJson = False,
 ) -> None:
     """Look at the daemon that runs CONFIG, or change it without dropping the link."""
+    import msgspec
+
     from cogradio.daemon.control import ask, find_daemon
 
     command = command.lower()
@@ -46,7 +48,7 @@ def ctl(
     is_quick = command in ("status", "health", "explain")
     answer = ask(path, command) if is_quick else ask(path, command, settings or (), _SLOW_S)
     if as_json:
-        print_json(answer)
+        print_json(msgspec.json.decode(msgspec.json.encode(answer)))  # JSON has no infinity
     else:
         print("\n".join(ctl_text.lines(command, answer)))
     if command == "set":

@@ -93,9 +93,10 @@ class RadioClient:
     def set_channels(self, request: SetChannels) -> None:
         self._socket.send(protocol.encode(request))
         try:
-            self.capabilities = self._receive(ChannelsSet, _RETUNING_S).capabilities
+            answer = self._receive(ChannelsSet, _RETUNING_S)
         except RefusedError as error:
             raise InputError(f"spectrum.channels: {error}") from None
+        self.capabilities, self.start_s = answer.capabilities, answer.time_s + self._shift_s
 
     def hush(self) -> None:
         self._socket.send(protocol.encode(Hush()))

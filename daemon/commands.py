@@ -109,10 +109,12 @@ class Commands:
     def _recent(self, seen: Sequence[str]) -> dict[str, Any]:
         """The reports after the slot that is `seen`."""
         service, link = self._service, self._service.plan.config.link
-        newest_first = reversed(service.vitals.reports.copy())
+        radio, newest_first = service.capabilities, reversed(service.vitals.reports.copy())
         reports = list(takewhile(lambda each: str(each.slot) not in seen, newest_first))[::-1]
+        if service.capabilities is not radio:  # they may name channels by either list
+            reports = []
         settings = {"link.policy": link.policy, "link.theta_min": link.theta_min}
-        return {"settings": settings, "capabilities": service.capabilities, "reports": reports}
+        return {"settings": settings, "capabilities": radio, "reports": reports}
 
     def _save(self) -> dict[str, Any]:
         if self._keeper is None:

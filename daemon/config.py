@@ -147,7 +147,8 @@ def parse_setting(setting: str) -> tuple[str, Any]:
     key, equals, value = setting.partition("=")
     if not (key and equals):
         raise InputError(f"a setting is KEY=VALUE, not {setting!r}")
-    return key.strip().lower(), parse_yaml(value, key)
+    is_pattern = value.startswith("*")  # as in *-uncoded, which YAML would take for an alias
+    return key.strip().lower(), value if is_pattern else parse_yaml(value, key)
 
 
 def with_key(written: Any, key: str, value: Any, replace: bool = True) -> Any:

@@ -89,6 +89,7 @@ def serving(handle: Handler, config: Path, named: str | None) -> Iterator[None]:
         if named:
             stack.enter_context(_served(Path(named.removeprefix("ipc://")), handle))
         try:
+            _clear_away_dead(runtime_file(config, "ctl").parent)
             for number in itertools.count():  # runs of one config may go on side by side
                 with contextlib.suppress(InUseError):
                     stack.enter_context(_served(runtime_file(config, f"{number}.ctl"), handle))
@@ -145,6 +146,13 @@ class _Caller(socketserver.StreamRequestHandler):
             return _Answer(refusal=str(error))
         except (RadioError, OSError) as error:
             return _Answer(failure=str(error))
+
+
+def _clear_away_dead(folder: Path) -> None:
+    """The sockets of daemons that were killed."""
+    for path in folder.glob("*.ctl"):
+        with contextlib.suppress(InputError), claimed_socket(path, "daemon"):
+            pass
 
 
 def _is_served(path: Path) -> bool:

@@ -89,7 +89,8 @@ class Cycle:
             if switch_spectrum:
                 switch_spectrum()
             if new_hz != old_hz:
-                self._channels_hz = new_hz
+                # A node with a peer has run on meanwhile.
+                self._channels_hz, self._now_s = new_hz, max(self._now_s, self._radio.start_s)
                 self.link.renumber(by_frequency(range(len(old_hz)), old_hz, new_hz, None))
 
         return apply

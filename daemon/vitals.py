@@ -9,7 +9,7 @@ from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
 
 _FRAMES, _REPORTS = 1000, 256
 _DOUBT = 3.0  # standard errors by which a PSR may fall short through luck
-_MOST_FAULTS = 0.01
+_MOST_FAULTS = 0.05
 
 
 class Vitals:
@@ -43,6 +43,7 @@ class Vitals:
         slack = _DOUBT * math.sqrt(theta_min * (1 - theta_min) / max(count, 1))
         results = [result for report in reports for result in report.results]
         snrs_db = [result.measurements.credible_snr_for("") for result in results]
+        faults = sum(result.outcome == "fault" for result in results)
         peering = reports[-1].peering if reports else None
         return {
             "slots": self.slots,
@@ -50,7 +51,7 @@ class Vitals:
             "psr": psr,
             "theta_min": theta_min,
             "theta_min_held": None if lately is None else lately >= theta_min - slack,
-            "fault_share": outcomes.count("fault") / len(outcomes) if outcomes else None,
+            "fault_share": faults / max(len(results), _REPORTS),
             "method": radio.methods[results[-1].method].name if results else None,
             "snr_db": next((each for each in reversed(snrs_db) if each is not None), None),
             "linked": peering.linked if peering else None,
@@ -64,8 +65,8 @@ def problems(figures: dict[str, Any]) -> list[str]:
     found = []
     if figures["theta_min_held"] is False:
         found.append(f"θ_min {figures['theta_min']:g} is not held: PSR is {figures['psr']:.3f}")
-    if (figures["fault_share"] or 0) > _MOST_FAULTS:
-        found.append(f"{figures['fault_share']:.0%} of recent frames were the host's faults")
+    if figures["fault_share"] > _MOST_FAULTS:
+        found.append(f"{figures['fault_share']:.0%} of recent slots were the host's faults")
     return found
 
 

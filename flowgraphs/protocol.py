@@ -37,6 +37,7 @@ class SetChannels(Struct, frozen=True, tag="set_channels"):
 
 class ChannelsSet(Struct, frozen=True, tag="channels_set"):
     capabilities: Capabilities
+    time_s: float
 
 
 class Hush(Struct, frozen=True, tag="hush"):

@@ -140,7 +140,7 @@ class Server:
         except InputError as error:
             return str(error)
         self._publisher.capabilities = self.station.capabilities
-        self._send(sender, ChannelsSet(self.station.capabilities))
+        self._send(sender, ChannelsSet(self.station.capabilities, self.station.time_s))
         return None
 
     def _settle(self) -> Settled:

@@ -189,12 +189,11 @@ class Node:
         payload = self.payload(room)
         if len(payload) > room:
             raise ValueError(f"a payload of {len(payload)} octets, in a slot with room for {room}")
-        next_channel = self._grants[0].choices[0].channel if self._grants else choice.channel
         header = DataHeader(
             self._address,
             self._peer,
             frame_id,
-            next_channel % MAX_CHANNELS,
+            choice.channel % MAX_CHANNELS,  # the next grant's would depend on the host's timing
             *self._formats[choice.method],
             len(payload),
         )

@@ -28,7 +28,7 @@ def is_running(pid):
 def running(config, tmp_path, start):
     """A daemon that is under way, its radio's process id, and that radio's private folder."""
     log = tmp_path / "log"
-    daemon = start("run", config, "--log", log)
+    daemon = start("run", config, "--log", log, "--slots", 10**9)
     wait_for(lambda: log.exists() and log.read_text().count("\n") > 20)
     radio = int(Path(f"/proc/{daemon.pid}/task/{daemon.pid}/children").read_text())
     return daemon, radio, Path(f"/proc/{radio}/cwd").resolve()
@@ -89,7 +89,7 @@ def test_ending_the_daemon_leaves_nothing(running, stop):
         assert "packet success rate" in output
 
 
-def test_the_radios_death_ends_the_daemon(running):
+def test_the_radios_death_ends_a_run_that_has_a_limit(running):
     daemon, radio, folder = running
     os.kill(radio, signal.SIGKILL)
     assert "SIGKILL" in daemon.communicate(timeout=20)[1]

@@ -64,7 +64,7 @@ def test_paths_start_from_the_config(config, tmp_path):
         ("radio.frequency=915dB", "a number of Hz"),
         ("radio.sample_rate=5", "radio.sample_rate: must be from"),
         ("radio.allowed_bands=[[902M,916M]]", "outside radio.allowed_bands"),
-        ("radio.endpoint=tcp://127.0.0.1:5555", "expected ipc://PATH"),
+        ("radio.endpoint=tcp://127.0.0.1:5555", "open to anyone"),
         ("spectrum.channels=[905M,905M]", "given twice"),
         ("spectrum.channels=[905M] spectrum.channels_per_slot=2", "more than there are channels"),
         ("spectrum.options.p01=0.2", "both p01 and p11"),

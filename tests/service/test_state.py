@@ -1,0 +1,99 @@
+import math
+import random
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from msgspec import structs
+from support import THREE_CHANNELS, plan
+
+from cogradio.daemon.cycle import Cycle
+from cogradio.daemon.keeper import Keeper, learned_on
+from cogradio.daemon.session import run_session
+from cogradio.daemon.state import Moment, read_state, write_state
+from cogradio.flowgraphs.model.radio import ModelRadio
+from cogradio.lab.bench.warm_start import trial
+
+MODEL = "radio.profile=model"
+# From 500 slots of these settings. It is never made again: every release must open it.
+VERSION_1 = Path(__file__).with_name("version-1.state")
+OF_VERSION_1 = ("radio.antennas=1x1", "scenario.snr_bias_db=5", "spectrum.channels=[915M]")
+
+
+def run(path, *overrides, slots=100):
+    run_session(plan(MODEL, f"daemon.state={path}", *overrides), slots)
+    return read_state(path)
+
+
+def restarted(path, *overrides):
+    config, setup = plan(MODEL, *overrides)
+    radio, keeper = ModelRadio(setup), Keeper(path)
+    cycle, keeper.radio = Cycle(config, radio, 0), learned_on(radio)
+    return cycle, keeper.recall(cycle)
+
+
+def test_version_1_opens(tmp_path):
+    cycle, is_warm = restarted(Path(shutil.copy(VERSION_1, tmp_path)), *OF_VERSION_1)
+    assert is_warm
+    assert VERSION_1.name in {each.name for each in tmp_path.iterdir()}  # nothing was set aside
+    assert 400 < cycle.link.knowledge.counts.sum() <= 500
+    assert cycle.spectrum.knowledge.counts.sum() == 500
+
+
+def test_runs_add_up_and_carry_what_they_have_no_use_for(tmp_path):
+    first = run(tmp_path / "state", *THREE_CHANNELS)
+    second = run(tmp_path / "state")
+    assert (first.header.slots, second.header.slots) == (100, 200)
+    assert second.arrays["link/counts"].sum() == first.arrays["link/counts"].sum() + 100
+    for key in filter(lambda key: key.startswith("spectrum/"), first.arrays):
+        assert np.array_equal(first.arrays[key], second.arrays[key])
+    assert [each.name for each in tmp_path.iterdir()] == ["state"]
+
+
+def test_a_biased_radio_does_as_well_after_a_restart(tmp_path):
+    trials = [trial(seed, tmp_path / f"{seed}") for seed in range(3)]
+    unbroken, warm, cold = np.mean(trials, axis=0)
+    assert warm > unbroken - 0.03
+    assert warm > cold + 0.03
+
+
+@pytest.mark.parametrize("flaw", ["cut", "empty", "text", "newer", "nan", "other radio"])
+def test_a_file_that_cannot_be_used_is_kept_aside_and_named(tmp_path, caplog, flaw):
+    path, earlier = tmp_path / "state", tmp_path / "state.aside-1"
+    state = run(path, "radio.sample_rate=1M" if flaw == "other radio" else MODEL)
+    if flaw == "newer":
+        write_state(path, state._replace(header=structs.replace(state.header, version=2)))
+    elif flaw == "nan":
+        state.arrays["link/counts"].flat[0] = math.nan
+        write_state(path, state)
+    elif flaw != "other radio":
+        path.write_bytes({"cut": path.read_bytes()[:-30], "empty": b"", "text": b"notes"}[flaw])
+    before = path.read_bytes()
+    earlier.write_text("kept")
+    assert run(path).header.slots == 100
+    assert (earlier.read_text(), (tmp_path / "state.aside-2").read_bytes()) == ("kept", before)
+    assert "state.aside-2" in caplog.text
+
+
+def test_no_flipped_bit_changes_an_array_unseen(tmp_path):
+    rng, whole, path = random.Random(0), read_state(VERSION_1), tmp_path / "state"
+    refused = 0
+    for _ in range(100):
+        data = bytearray(VERSION_1.read_bytes())
+        data[rng.randrange(len(data))] ^= 1 << rng.randrange(8)
+        path.write_bytes(data)
+        try:
+            header, arrays = read_state(path)
+        except ValueError:
+            refused += 1
+            continue
+        assert header == whole.header
+        assert all(np.array_equal(each, whole.arrays[key]) for key, each in arrays.items())
+    assert refused > 50
+
+
+def test_downtime_goes_by_the_boot_clock():
+    now = Moment.now()
+    assert 60 <= Moment(now.boot, now.uptime_s - 60).age_s() < 600
+    assert Moment("an earlier boot", now.uptime_s).age_s() == math.inf
