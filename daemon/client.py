@@ -147,5 +147,7 @@ class RadioClient:
                 " radio.curve_keys must hold this daemon.key"
             )
         if self._last is None and self._endpoint.startswith("tcp"):
-            raise RadioLostError(f"the radio at {self._endpoint} hung up; is radio.key its own?")
+            raise RadioLostError(
+                f"the radio at {self._endpoint} hung up, as it does if radio.key is not its own"
+            )
         raise RadioLostError(f"the radio at {self._endpoint} has gone")

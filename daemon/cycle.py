@@ -91,7 +91,7 @@ class Cycle:
             if new_hz != old_hz:
                 # A node with a peer has run on meanwhile.
                 self._channels_hz, self._now_s = new_hz, max(self._now_s, self._radio.start_s)
-                self.link.renumber(by_frequency(range(len(old_hz)), old_hz, new_hz, None))
+                self.link.renumber(by_frequency(range(len(old_hz)), old_hz, new_hz, None), new_hz)
 
         return apply
 
@@ -99,7 +99,7 @@ class Cycle:
         """Go on with a like radio, after one that failed in mid-run. Its open slots are lost."""
         for slot in range(max(self._reported - _UNSETTLED_SLOTS, 0), self._granted):
             self.link.note_use(slot, None)
-        self.link.renumber([None] * len(self._channels_hz))  # each was last measured too long ago
+        self.link.renumber([None] * len(self._channels_hz), self._channels_hz)  # SNRs are stale
         self._radio, self._now_s, self._reported = radio, radio.start_s, self._granted
 
     def run(
