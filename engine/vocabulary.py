@@ -73,6 +73,11 @@ class Grant(Struct, frozen=True, tag="grant"):
     power_db: Annotated[float, Meta(ge=-100, le=0)] = 0.0  # relative to the radio's full power
     thresholds_db: tuple[float, ...] = ()  # by channel, for a node that its peer takes elsewhere
 
+    @classmethod
+    def silent(cls, slot: int, expires_s: float) -> "Grant":
+        """A slot in which nothing is sent, not even an ACK or a beacon."""
+        return cls(slot, expires_s, (Choice(0, 0, -math.inf),), sensing_samples=1)
+
     @property
     def sensed(self) -> list[int]:
         return [choice.channel for choice in self.choices if choice.threshold_db is not None]

@@ -36,6 +36,7 @@ class RadioSettings(Struct, frozen=True):
     realtime: bool = False
     endpoint: str | None = None  # of a radio that is started apart
     publish: str | None = None
+    curve_keys: Path | None = None  # the folder that `cogradio keys curve` made, for tcp://
     record: Path | None = None  # loopback: what the far node hears
     input: Path | None = None  # file
     output: Path | None = None  # file
@@ -111,6 +112,16 @@ class RadioSetup(Struct, frozen=True):
             has_peer=has_peer,
             open_loop=open_loop,
         )
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """What stored knowledge is tied to, beside the waveform."""
+        profile = self.profile
+        return {
+            "driver": f"{profile.driver} {profile.device_args}".strip(),
+            "device": self.device or "",
+            "antennas": "{}x{}".format(*self.antennas),
+        }
 
     @property
     def band_plan(self) -> BandPlan:

@@ -116,10 +116,13 @@ class LinkAdaptation:
 
         return apply
 
-    def renumber(self, old_channel_of_each_new: Sequence[int | None]) -> None:
+    def renumber(
+        self, old_channel_of_each_new: Sequence[int | None], channels_hz: Sequence[float] = ()
+    ) -> None:
         """Follow a change in the list of channels; None marks a new one. Grants that were decided
         before are still reported with the numbers that they had."""
         moves = {old: new for new, old in enumerate(old_channel_of_each_new) if old is not None}
+        self._channels_hz = dict(enumerate(channels_hz)) or self._channels_hz
         self._latest = renumbered(self._latest, moves)
         for decisions in self._flight.decisions.values():
             for decision in decisions:

@@ -25,6 +25,12 @@ class Desk:
             self._is_attended = True
             self._arrival.notify()
 
+    def hush(self) -> None:
+        """Nothing more is sent, on the lease or on the grants that wait."""
+        with self._arrival:
+            self._grants = deque(Grant.silent(each.slot, each.expires_s) for each in self._grants)
+            self._last = None
+
     def peek(self) -> Grant | None:
         with self._arrival:
             if self._waits and self._is_attended:
@@ -34,10 +40,11 @@ class Desk:
     def take(self, time_s: float) -> Grant | None:
         """The grant for a slot that begins now. Expired ones are reported as faults on the way."""
         while grant := self.peek():
-            self._grants.popleft()
-            if time_s <= grant.expires_s:
-                self._last, self._lease_s = grant, time_s + LEASE_S
-                return grant
+            with self._arrival:
+                grant = self._grants.popleft()  # it may have been hushed since
+                if time_s <= grant.expires_s:
+                    self._last, self._lease_s = grant, time_s + LEASE_S
+                    return grant
             wanted = grant.choices[0]
             fault = SentFrame(grant.slot, time_s, 0, wanted.channel, wanted.method, 0).result(
                 "fault"

@@ -63,6 +63,9 @@ class PeerStation:
         self._between_slots(change)
         self.capabilities = structs.replace(self.capabilities, channels_hz=setup.channels_hz)
 
+    def hush(self) -> None:
+        self._desk.hush()
+
     def submit(self, grant: Grant) -> None:
         self._desk.submit(grant)
 

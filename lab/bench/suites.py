@@ -13,6 +13,7 @@ SUITES = {
     "link": ("loss", "cold-start", "floor"),
     "spectrum": ("detector", "ranking"),
     "access": ("learning", "collisions"),
+    "resilience": ("retuning", "warm-start", "faults"),
     "ip": ("ip",),
 }
 
