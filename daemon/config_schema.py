@@ -16,7 +16,9 @@ def config_schema() -> Schema:
         section["allOf"] = [
             {
                 "if": {
-                    "properties": {"policy": {"type": "string", "pattern": f"^{any_case([name])}$"}},
+                    "properties": {
+                        "policy": {"type": "string", "pattern": f"^{any_case([name])}$"}
+                    },
                     "required": ["policy"],
                 },
                 "then": {

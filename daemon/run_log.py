@@ -24,7 +24,7 @@ from cogradio.daemon.run_log_segments import Segments
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Measurements, Reading, Report
 
 FORMAT, FORMAT_VERSION = "cogradio-run-log", 1
-_MOST_HELD = 256  # slots; feedback that has not come by then is not waited for
+_MOST_HELD = 4096  # slots: more than any feedback is late by
 _UNMEASURED = Measurements()
 
 _encoder = msgspec.json.Encoder(enc_hook=str)

@@ -44,7 +44,8 @@ class Segments:
     def __init__(self, path: Path, cap_bytes: int) -> None:
         if cap_bytes < MIN_CAP_BYTES:
             raise InputError(f"a log's cap must be at least {MIN_CAP_BYTES // 1000} kB")
-        self._path, self._cap, self._segment_bytes = path, cap_bytes, cap_bytes // _SEGMENTS
+        self._path, self._cap = path, cap_bytes
+        self._segment_bytes = max(cap_bytes // _SEGMENTS, MIN_CAP_BYTES // 2)  # a header is 12 kB
         self._batch_bytes = min(self._segment_bytes // 4, 2**18)
         self._file: BinaryIO | None = None
         self._size = self._waiting_bytes = self._noted_lines = self.dropped_lines = 0

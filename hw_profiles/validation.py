@@ -38,9 +38,7 @@ UNITS: dict[str, dict[str, float]] = {  # each quantity's spellings in lower cas
         for unit, base in (("", 1000), ("b", 1000), ("ib", 1024))
     },
 }
-BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
-    ("false", "no", "off"), False
-)
+BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 _BOUNDS = (
     ("ge", "at least", float.__ge__),
     ("gt", "above", float.__gt__),

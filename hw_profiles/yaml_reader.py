@@ -1,5 +1,6 @@
 """YAML text to plain data, with errors that give the line."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,13 @@ MAX_BYTES = 2**20
 
 class _Loader(yaml.BaseLoader):
     """Leaves every scalar as text, for its key's type to read: to YAML, 010 is eight."""
+
+    def __init__(self, text: str | bytes) -> None:
+        super().__init__(text)
+        # Text pasted from a web page has no-break spaces where YAML needs plain ones.
+        self.buffer = re.sub(
+            r"(?m)(^|[:,-])[ \xa0]+", lambda m: m[0].replace("\xa0", " "), self.buffer
+        )
 
     def construct_scalar(self, node: Any) -> Any:
         is_null = not node.style and node.value.lower() in ("", "~", "null")
@@ -44,7 +52,8 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
             if error.context_mark
             else ""
         )
-        raise InputError(f"{source}{line}: {error.problem}{began}") from None
+        hint = "; YAML takes spaces, not tabs" * (r"'\t'" in str(error.problem))
+        raise InputError(f"{source}{line}: {error.problem}{began}{hint}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{source} is not UTF-8 text: {str(error).splitlines()[0]}") from None
     except RecursionError:

@@ -19,7 +19,9 @@ MAX_TRACE_BYTES = 2**30
 _OUTAGE_SLOTS, _OUTAGE_DB = 3, -30.0  # fewer in a row may be lost feedback on a good channel
 _COLUMNS = ("time_s", "snr_db")
 # An empty row, a row of units, or a remark; but not a spreadsheet's #N/A or #VALUE!.
-_NOT_DATA = re.compile(r"([][()\s]|s|dB)*|#(?!N/A|[A-Z/0]+[!?]).*")
+_NOT_DATA = re.compile(r"([][()\s-]|(?i:s|sec|seconds|db))*|#(?!N/A|[A-Z/0]+[!?]).*")
+# 1,200.5 or 1.200,5 or 1 200: thousands whose mark cannot be the decimal one.
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,](?=.*[.,])|[\s'’])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 
 
 class Trace(NamedTuple):
@@ -174,7 +176,10 @@ def _read_row(cells: list[str], names: list[str], delimiter: str) -> tuple[float
         text = "".join(cells[names.index(column) :][:1]).strip()
         try:
             bare = text.lower().removesuffix(column.partition("_")[2]).replace("−", "-")
-            number = float(bare if delimiter == "," else bare.replace(",", "."))
+            if grouped := _GROUPED.fullmatch(bare.strip()):
+                bare = bare.replace(grouped[1], "")
+            is_ambiguous = delimiter == "," and re.search(r",\d{3}\b", bare)
+            number = float(bare if is_ambiguous else bare.replace(",", "."))
         except ValueError:
             raise ValueError(f"{column} is {text!r}, which is not a plain number") from None
         if not math.isfinite(number) or (column == "snr_db" and abs(number) > 200):

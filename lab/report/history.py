@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from cogradio.daemon.run_log import changed
 from cogradio.engine.errors import InputError
-from cogradio.engine.vocabulary import OUTCOMES, Method
-from cogradio.lab.report.reading import Header, Line, read_log
+from cogradio.engine.vocabulary import OUTCOMES
+from cogradio.lab.report.reading import Header, Line, Method, read_log
 from cogradio.lab.report.tally import Tally, ratio
 
 _MOST_BINS, _MOST_EVENTS = 320, 200
@@ -50,13 +50,13 @@ class History:
                 self._headers.append(line)
         if self._last is None:
             raise InputError(f"{path} holds no slots")
-        self.last_utc = self._last.utc
+        self.last_utc: str = self._last.utc
         self.span_s += self._slot_s or self.bin_s
-        self.total = Tally.of(self.bins.values())
+        self.total: Tally = Tally.of(self.bins.values())
         slots = self.total.slots
         while self.span_s / self.bin_s > max(slots / 10, min(slots, 30)):
             self._widen_bins()
-        self.events = sorted([*self._changes, *self._notices], key=lambda event: event.time_s)
+        self.events: list[Event] = sorted([*self._changes, *self._notices])
 
     def figures(self) -> dict[str, Any]:
         """Under `run`'s names, where it has them."""

@@ -14,16 +14,23 @@ from msgspec import Meta, Struct
 from cogradio.daemon.run_log import FORMAT_VERSION
 from cogradio.daemon.run_log_segments import closed_segments, is_segment
 from cogradio.engine.errors import InputError
-from cogradio.engine.vocabulary import Index, Method, Outcome
+from cogradio.engine.vocabulary import Index, Outcome
 
 _MOST_HEADER_BYTES = 2**24
+_DAMAGE = (msgspec.DecodeError, UnicodeError)
+
+
+class Method(Struct):
+    name: str
+    mode: str
+    rate: float
 
 
 class Header(Struct):
     format: Literal["cogradio-run-log"]
     format_version: int = FORMAT_VERSION
     config: dict[str, Any] = {}
-    software: dict[str, str] = {}
+    software: dict[str, Any] = {}
     seed: int | None = None
     start: str = "cold"
     started: str | None = None  # the same in each segment of a run
@@ -53,18 +60,24 @@ class Line(Struct, gc=False):
     notices: tuple[str, ...] = ()
 
 
+_decode_header = msgspec.json.Decoder(Header, strict=False).decode
+
+
 def read_log(path: Path) -> Iterator[Header | Line | None]:
     """None stands for a line that is damaged or cut short."""
-    decode = msgspec.json.Decoder(Line).decode
+    decode = msgspec.json.Decoder(Line, strict=False).decode
     try:
         for file in _segments(path):
             first = file.readline(_MOST_HEADER_BYTES).removeprefix(codecs.BOM_UTF8)
-            if not (_header(first) or is_segment(Path(file.name))):
-                raise InputError(f"{path} is not a run log: its first line is no run log's header")
+            try:
+                _decode_header(first)
+            except _DAMAGE as error:
+                if not is_segment(Path(file.name)):
+                    raise InputError(f"{path} is not a run log: in its header, {error}") from None
             for text in itertools.chain([first], file):
                 try:
                     yield decode(text)
-                except (msgspec.DecodeError, UnicodeError):
+                except _DAMAGE:
                     if text.strip():
                         yield _header(text)
     except OSError as error:
@@ -84,8 +97,8 @@ def _segments(path: Path) -> Iterator[BinaryIO]:
 
 def _header(text: bytes) -> Header | None:
     try:
-        header = msgspec.json.decode(text, type=Header)
-    except (msgspec.DecodeError, UnicodeError):
+        header = _decode_header(text)
+    except _DAMAGE:
         return None
     if header.format_version > FORMAT_VERSION:
         raise InputError(f"a run log of format {header.format_version} needs a newer cogradio")

@@ -20,6 +20,8 @@ def read(tmp_path, text):
         "\ufeffTime_s;SNR_dB\r\n0;25\r\n\r\n1,5;-8,5\r\n;\r\n",
         'Drive test, day 2\n\n"SNR (dB)"\tnote\t"Time (s)"\n25\t\t100\n−8.5\tbridge\t101.5',
         "# time_s snr_db\n0   25\n# a remark\n 1.5 -8.5\n",
+        'time_s,snr_db\nseconds,db\n"1,200.5",25\n1202,"-8,5"\n',
+        "time_s;snr_db\n1.200,5;25\n1\xa0202;-8,5\n",
         "time_s, snr_db,\r0, 25,\r1.5e0, -8.5,\r",
     ],
 )
@@ -37,6 +39,7 @@ def test_csv_as_people_save_it(tmp_path, text):
         ("time_s,snr_db\n", "no rows"),
         ("time_s,snr_db\n0,25\n1,high\n", "line 3: snr_db is 'high'"),
         ("time_s,snr_db\n0,25\n1\n", "line 3: snr_db is ''"),
+        ('time_s,snr_db\n"1,200",25\n', "line 2: time_s is '1,200'"),
         ("time_s,snr_db\n0,nan\n", "line 2: snr_db is nan"),
         ("time_s,snr_db\n2,25\n1,8\n", "line 3: time goes back"),
         ("time_s,snr_db\n0,5,25,5\n", "decimal mark"),

@@ -45,9 +45,9 @@ def test_feedback_that_never_comes_does_not_hold_the_log_up(tmp_path):
     with (tmp_path / "log").open("wb") as file:
         run_log = open_log(file)
         send(run_log, [0], frames=0)
-        send(run_log, [*range(1, 300), 0, 1])
+        send(run_log, [*range(1, 5000)])
         _, lines = read_log(tmp_path / "log")
-    assert [line["slot"] for line in lines] == [*range(300), 0]
+    assert [line["slot"] for line in lines] == list(range(4999))
     assert lines[0]["outcome"] is None
 
 
