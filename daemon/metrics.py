@@ -49,7 +49,7 @@ class Metrics:
             self._settings |= self._coming.pop(0)[1]
             self._changes += 1
         self._slots += 1
-        self._peering = report.peering
+        self._peering = report.peering or self._peering  # a missed slot says nothing of it
         channels_hz = self._channels_hz
         for reading in report.readings:
             self._readings[channels_hz[reading.channel], reading.idle] += 1

@@ -24,7 +24,8 @@ from cogradio.daemon.run_log_segments import Segments
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Measurements, Reading, Report
 
 FORMAT, FORMAT_VERSION = "cogradio-run-log", 1
-_MOST_HELD = 4096  # slots: more than any feedback is late by
+# Slots after which feedback is given up, as when its radio has died. A scenario can delay it most.
+_MOST_HELD, _MOST_HELD_WITH_PEER = 4096, 128
 _UNMEASURED = Measurements()
 
 _encoder = msgspec.json.Encoder(enc_hook=str)
@@ -69,6 +70,7 @@ class RunLog:
         self._file, self._channels_hz = file, capabilities.channels_hz
         self._names = [method.name for method in capabilities.methods]
         self._held = OrderedDict[int, _Slot]()  # from the oldest slot that awaits an outcome
+        self._most_held = _MOST_HELD_WITH_PEER if capabilities.has_peer else _MOST_HELD
         self._coming: list[tuple[int, dict[str, Any]]] = []
         software = {name: version(name) for name in ("cogradio", "numpy", "scipy", "numba")}
         self._header = _plain({
@@ -102,7 +104,8 @@ class RunLog:
             self.finish()
         while held:
             oldest = next(iter(held.values()))
-            if oldest.report.used is not None and not oldest.results and len(held) < _MOST_HELD:
+            is_open = oldest.report.used is not None and not oldest.results
+            if is_open and len(held) < self._most_held:
                 break
             self._write_slot(held.popitem(last=False)[1])
         changes = None

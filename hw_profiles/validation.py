@@ -32,8 +32,8 @@ UNITS: dict[str, dict[str, float]] = {  # each quantity's spellings in lower cas
         for power, prefix in enumerate(_PREFIXES[:4])
         for unit in ("", "hz", "s/s", "sps")
     },
-    "B": {
-        prefix + unit: base**power
+    "MB": {
+        prefix + unit: base**power / 1e6 if prefix + unit else 1
         for power, prefix in enumerate(_PREFIXES)
         for unit, base in (("", 1000), ("b", 1000), ("ib", 1024))
     },

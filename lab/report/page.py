@@ -70,8 +70,10 @@ def _tiles(figures: dict[str, Any]) -> Iterator[Element]:
         state = "good" if psr >= floor else "bad"
         note = f"{'holds' if psr >= floor else 'below'} θ_min (mean {floor:.3g})"
     yield tile("Packet success rate", shown(psr, "{:.3f}"), note, state)
-    efficiency = shown(figures["spectral_efficiency"], "{:.2f} bits per subcarrier use")
-    yield tile("Goodput", f"{figures['goodput_bps'] / 1e6:.3g} Mbit/s", efficiency)
+    efficiency = shown(figures["spectral_efficiency"], "{:.2f} bits per subcarrier")
+    kbps = figures["goodput_bps"] / 1e3
+    goodput = f"{kbps:.3g} kbit/s" if kbps < 999 else f"{kbps / 1e3:.3g} Mbit/s"
+    yield tile("Goodput", goodput, efficiency)
     yield tile("Mean SNR", shown(figures["snr_db"], "{:.1f} dB"), "as fed back")
     runs = f" in {figures['runs']} runs" * (figures["runs"] > 1)
     yield tile("Radio time", duration(figures["radio_time_s"]), f"{figures['slots']:,} slots{runs}")

@@ -1,13 +1,16 @@
 from pathlib import Path
+from typing import Annotated
 
 import pytest
 import yaml
 from jsonschema import Draft7Validator
+from msgspec import Meta
 from support import ROOT
 
 from cogradio.daemon.config import resolve_config
 from cogradio.daemon.config_schema import config_schema
 from cogradio.engine.errors import InputError
+from cogradio.hw_profiles.validation import build
 from cogradio.hw_profiles.yaml_reader import parse_yaml
 
 VALIDATOR = Draft7Validator(config_schema())
@@ -62,3 +65,8 @@ def test_both_refuse_a_mistake(text):
     with pytest.raises(InputError):
         resolve_config(parse_yaml(text, ""), Path())
     assert not VALIDATOR.is_valid(yaml.safe_load(text))
+
+
+def test_a_size_takes_any_usual_unit():
+    sizes = tuple[Annotated[float, Meta(extra={"unit": "MB"})], ...]
+    assert build(sizes, ["5", "2 GB", "500k", "1 MiB"], Path()) == (5, 2000, 0.5, 1.048576)

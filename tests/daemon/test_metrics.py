@@ -47,6 +47,7 @@ def test_changes_and_peering_show_and_the_alerts_name_real_metrics(tmp_path):
     peering = Peering(False, 30, {"link.acked": 7, "faults.late_turn": 2})
     for slot in range(2):
         metrics.on_report(Report(slot, 0, 1, (Reading(0, 0, True),), peering=peering))
+    metrics.on_report(Report(2, 0, 1))
     got = scrape(metrics)
     assert (got["theta_min",], got["peer_linked",]) == (0.5, 0)
     assert got["channel_readings_total", "100000000", "idle"] == 1
