@@ -10,9 +10,10 @@ def bench(
     as_json: AsJson = False,
 ) -> None:
     """Measure cogradio beside its peers, in one run. A higher ratio is better."""
+    from cogradio.cli.view import watch
     from cogradio.lab.bench.suites import run_benchmarks
 
-    rows = run_benchmarks(name)
+    rows = run_benchmarks(name, watch)
     if as_json:
         print_json([row.as_dict() for row in rows])
         return

@@ -20,8 +20,10 @@ from cogradio.cli import (
     keys,
     methods,
     radio,
+    report,
     reproduce,
     run,
+    schema,
     sense,
 )
 from cogradio.engine.errors import InputError, RadioError
@@ -41,6 +43,8 @@ for command in (
     radio.radio,
     ctl.ctl,
     check.check,
+    schema.schema,
+    report.report,
     doctor.doctor,
     methods.methods,
     sense.sense,

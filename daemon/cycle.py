@@ -16,6 +16,7 @@ from cogradio.engine.vocabulary import Choice, Grant, Observer, Radio, Report
 from cogradio.flowgraphs.channel_change import by_frequency
 
 _GRANT_LIFE_S = 0.25  # beyond the slots that are queued ahead of it
+_FIRST_GRANTS_S = 5.0
 _REALTIME_GRANTS = 2  # one on the air, and the next waiting
 _UNSETTLED_SLOTS = 2048  # more than any radio keeps a frame's outcome waiting
 
@@ -168,6 +169,8 @@ class Cycle:
 
     def _decide(self, slot: int, starts_s: float) -> Grant:
         expires_s = starts_s + _GRANT_LIFE_S + self._radio.capabilities.slot_s
+        if not self._reported:  # a radio with a peer has run on since it told its time
+            expires_s += _FIRST_GRANTS_S
         if self._muted:
             return Grant.silent(slot, expires_s)
         if self.spectrum is None:

@@ -96,10 +96,10 @@ def run_session(
     figures = score.figures()
     faults = figures["outcomes"]["fault"]
     if faults > 0.01 * figures["frames"]:
-        log.warning(
-            f"{faults} of {figures['frames']} frames were faults: this host is too slow for the"
-            " sample rate"
-        )
+        counters = figures.get("counters", {})
+        kinds = [name.removeprefix("faults.") for name in counters if name.startswith("faults.")]
+        cause = ", ".join(kinds).replace("_", " ") or "this host is too slow for the sample rate"
+        log.warning(f"{faults} of {figures['frames']} frames were faults: {cause}")
     return figures
 
 

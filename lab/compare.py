@@ -51,7 +51,7 @@ def compare(
         raise InputError(f"that is {len(settings) * len(seeds):,} runs; the most is {MAX_RUNS:,}")
     if on_air:
         plans = [resolve_config(*config) for _, config in settings]
-        check_on_air(plans)
+        check_on_air(plans, configs[0])
         runs = iter(run_on_air(plans, seeds, slots))
     else:
         runs = iter(_simulate(settings, seeds, slots, dask))

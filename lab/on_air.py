@@ -5,6 +5,8 @@ import logging
 import random
 from collections.abc import Iterator, Sequence
 
+from pathlib import Path
+from cogradio.daemon.mute import MuteMark
 from cogradio.daemon.config import Plan
 from cogradio.daemon.connection import open_radio
 from cogradio.daemon.cycle import Cycle
@@ -20,8 +22,10 @@ _PATIENCE_S = 120.0  # for the other node
 log = logging.getLogger(__name__)
 
 
-def check_on_air(plans: Sequence[Plan]) -> None:
-    setup = plans[0].setup
+def check_on_air(plans: Sequence[Plan], config: Path) -> None:
+    setup, state = plans[0].setup, plans[0].config.daemon.state
+    if mark := MuteMark(config, state.resolve() if state else None).find():
+        raise InputError(f"this node is muted until 'cogradio ctl CONFIG unmute', as {mark} records")
     if not (setup.profile.has_peer and setup.transmit):
         raise InputError("--on-air needs a node that transmits, on hardware or 'profile: air'")
     if setup.traffic != "saturate":

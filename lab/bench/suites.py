@@ -3,6 +3,7 @@
 import logging
 import os
 import pkgutil
+from collections.abc import Callable
 
 from cogradio.engine.errors import InputError, RadioError, nearest
 from cogradio.lab.bench.result import Row
@@ -15,15 +16,17 @@ SUITES = {
     "access": ("learning", "collisions"),
     "resilience": ("retuning", "warm-start", "faults"),
     "ip": ("ip",),
+    "service": ("service",),
 }
+LONG = ("memory",)  # run only by name
 
 log = logging.getLogger(__name__)
 
 
-def run_benchmarks(name: str | None) -> list[Row]:
-    """Of one suite, one benchmark, or all."""
+def run_benchmarks(name: str | None, view: Callable[..., object]) -> list[Row]:
+    """Of one suite, one benchmark, or all. `view` is the live view, whose cost some measure."""
     everything = [benchmark for suite in SUITES.values() for benchmark in suite]
-    choices = {**SUITES, **{benchmark: (benchmark,) for benchmark in everything}}
+    choices = {**SUITES, **{benchmark: (benchmark,) for benchmark in (*everything, *LONG)}}
     if name is not None and name.lower() not in choices:
         raise InputError(f"there is no benchmark {name!r}{nearest(name, choices)}")
     # GNU Radio reads this once, as it loads. Its ofdm_tx and ofdm_rx stall on long packets with the
@@ -36,5 +39,5 @@ def run_benchmarks(name: str | None) -> list[Row]:
             measure = pkgutil.resolve_name(f"{__package__}.{benchmark}:measure".replace("-", "_"))
         except ImportError as error:
             raise RadioError(f"the {benchmark} benchmark needs GNU Radio 3.10: {error}") from None
-        rows += measure()
+        rows += measure(view) if benchmark in ("service", "memory") else measure()
     return rows
