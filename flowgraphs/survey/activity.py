@@ -54,6 +54,6 @@ def channel_activity(
 
     file.check_digest(lambda *_: None)
     bands = [(hz - width_hz / 2, hz + width_hz / 2) for hz in channels_hz]
-    found = scan(file, bands, lambda *_: None)
+    found = scan(file, bands, lambda *_: None, narrowest_hz=width_hz)
     tables, noises = [b.signals() for b in found.bands], [b.noise for b in found.bands]
     return timeline(tables, noises, found.tunings[-1][1])

@@ -9,7 +9,7 @@ import numpy as np
 _FADE_CYCLES, _LONGEST_FADE_S = 20, 2e-3  # a signal B Hz wide can fade for a few times 1/B
 _KEYED_WIDTH_HZ, _KEYED_PULSE_S, _KEYED_GAP_S = 250e3, 4e-3, 10e-3  # on-off keying
 _BY_PRODUCT = 300  # what is this much weaker, and touches a burst, comes from it
-_SHIFT_HZ, _TONE_S = 250e3, 10e-3  # frequency-shift keying
+SHIFT_HZ, TONE_S = 250e3, 10e-3  # frequency-shift keying
 
 
 @dataclass(slots=True, eq=False)
@@ -121,10 +121,10 @@ class BurstJoiner:
         tones = burst.tonal and pulse.tonal
         if not burst.meets(pulse):
             apart = abs(pulse.frequency - burst.frequency)
-            if apart > _SHIFT_HZ or not 0.25 < contrast < 4:
+            if apart > SHIFT_HZ or not 0.25 < contrast < 4:
                 return False
             late, overlap = (pulse.start - burst.start) / self._row_s, -gap / self._row_s
-            if tones and (late <= 8 or (-2 <= overlap <= 4 and shorter < _TONE_S)):
+            if tones and (late <= 8 or (-2 <= overlap <= 4 and shorter < TONE_S)):
                 return True  # they start together, or one hands over to the other
             twins = late <= 2 and abs(pulse.end - burst.end) <= 2 * self._row_s
             return twins and apart > 2.5 * pulse.width
@@ -169,7 +169,7 @@ class BurstJoiner:
         # One tone may lead in or trail off alone.
         leeway = slack + length * (0.3 if weak.tonal and strong.tonal else 0.05)
         nearer, further = sorted((abs(late), abs(early)))
-        if nearer <= slack and further <= leeway and apart < _SHIFT_HZ:
+        if nearer <= slack and further <= leeway and apart < SHIFT_HZ:
             return True
         if min(late, early) < -slack:
             return contrast > _BY_PRODUCT and weak.airtime < length + 2 * slack

@@ -42,6 +42,16 @@ class CellDetector:
 
 
 @kernel
+def tally(ratios: np.ndarray, states: np.ndarray, sums: np.ndarray) -> None:
+    """Add each bin's busy cells to `sums`: their power above the background, and their number."""
+    for row in range(len(ratios)):
+        for n in range(ratios.shape[1]):
+            if states[row, n] >= FAINT:
+                sums[0, n] += ratios[row, n] - 1
+                sums[1, n] += 1
+
+
+@kernel
 def _mark_spill(
     ratios: np.ndarray, level: np.ndarray, skirts: np.ndarray, states: np.ndarray
 ) -> None:

@@ -1,4 +1,4 @@
-"""The survey of an IQ recording: one look at its background, then one pass for bursts."""
+"""The survey of an IQ recording: one look at its background, then a pass for bursts."""
 
 import logging
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.recording import IqFile
 from cogradio.flowgraphs.survey.background import Background, measure_background
 from cogradio.flowgraphs.survey.bursts import BurstJoiner, Signal
-from cogradio.flowgraphs.survey.cells import FAINT, CellDetector
+from cogradio.flowgraphs.survey.cells import FAINT, CellDetector, tally
 from cogradio.flowgraphs.survey.findings import MAX_BURSTS, Picture, Progress
 from cogradio.flowgraphs.survey.pulses import Chunk
 from cogradio.flowgraphs.survey.sources import MIN_SAMPLES
@@ -79,6 +79,8 @@ class Scan(NamedTuple):
     bands: list[Band]
     tunings: list[tuple[float, float, float]]  # start, end and centre
     floor: float
+    bin_hz: float
+    spectrum: np.ndarray  # [(frequency, energy of signals, its scatter), bin]
 
 
 def scan(
@@ -87,14 +89,15 @@ def scan(
     progress: Progress,
     gap_s: float | None = None,
     picture: Picture | None = None,
+    narrowest_hz: float = np.inf,
 ) -> Scan:
-    """`bands` are (low, high) in Hz."""
+    """`bands` are (low, high) in Hz. Bins are made fine enough for channels of `narrowest_hz`."""
     rate, stops = file.sample_rate, [start for start, _ in file.tunings[1:]] + [file.count]
     tunings = [(a, b, hz or 0.0) for (a, hz), b in zip(file.tunings, stops, strict=True) if b > a]
     shortest = min(stop - start for start, stop, _ in tunings)
     if shortest < MIN_SAMPLES // 2:
         raise InputError(f"{file.path} retunes after {shortest} samples, too few for a noise floor")
-    size = _block_size(rate, min(high - low for low, high in bands), file.count, shortest)
+    size = _block_size(rate, narrowest_hz, file.count, shortest)
     spectra, bin_hz = Spectra(file, size), rate / size
     if picture:
         offsets = (np.arange(size) - size // 2) * bin_hz
@@ -104,16 +107,19 @@ def scan(
         Band(low, high, BurstJoiner(size / rate, _SHORTEST / rate, gap_s)) for low, high in bands
     ]
     backgrounds: dict[float, Background] = {}
+    tallies: dict[float, np.ndarray] = {}
     covered = []
     for start, stop, center in tunings:
         if center not in backgrounds:
             spans = [(a, b) for a, b, hz in tunings if hz == center]
             backgrounds[center] = measure_background(spectra, spans)
+            tallies[center] = np.zeros((2, size))
         background, detector = backgrounds[center], CellDetector(backgrounds[center].level)
         tuned = [band for band in found if band.tune(center, rate, background)]
         for first, power, envelope in spectra.stream(start, stop, background.dc):
             reached = min(first + len(power) * size, stop)
             ratios, states = detector.detect(power)
+            tally(ratios, states, tallies[center])
             for band in tuned:
                 band.search(first, reached, ratios, states, envelope)
             if picture:
@@ -122,12 +128,30 @@ def scan(
             if full := sum(len(band.joiner) for band in found) > MAX_BURSTS:
                 break
         covered.append((start / rate, reached / rate, center))
+        for low, high, *_ in background.carriers:
+            excess = 1 - background.noise[low:high] / background.level[low:high]
+            tallies[center][0, low:high] += excess * (reached - start) / size
         for band in tuned:
             band.note_carriers(start / rate, reached / rate)
         if full:
             log.warning(f"stopped after {MAX_BURSTS:,} bursts, {reached / rate:g} s into the file")
             break
-    return Scan(found, covered, float(np.median([each.floor for each in backgrounds.values()])))
+    floor = float(np.median([each.floor for each in backgrounds.values()]))
+    return Scan(found, covered, floor, bin_hz, _spectrum(tallies, backgrounds, bin_hz))
+
+
+def _spectrum(
+    tallies: dict[float, np.ndarray], backgrounds: dict[float, Background], bin_hz: float
+) -> np.ndarray:
+    """The tallies of all tunings on one grid, with an empty bin at each end of each."""
+    origin, places, parts = min(tallies), [], []
+    for center, (excess, cells) in tallies.items():
+        level, half = backgrounds[center].level, len(cells) // 2
+        places.append(round((center - origin) / bin_hz) + np.arange(-half - 1, half + 1))
+        part = np.array([np.maximum(excess, 0), 3 * np.sqrt(cells + 1)]) * level
+        parts.append(np.pad(part, ((0, 0), (1, 1))))
+    grid, bins = np.unique(np.concatenate(places), return_inverse=True)
+    return np.array([origin + grid * bin_hz, *(np.bincount(bins, row) for row in np.hstack(parts))])
 
 
 def _block_size(rate: float, narrowest_hz: float, count: int, shortest: int) -> int:

@@ -1,4 +1,4 @@
-"""From tables of bursts to channels: where they are, and when they are busy."""
+"""From tables of bursts to channels: when they are busy."""
 
 import numpy as np
 
@@ -15,32 +15,6 @@ from cogradio.flowgraphs.survey.findings import (
 )
 
 MAX_ACTIVITY_CELLS = 2**21
-_MOST_FOUND, _MOST_PEERS = 64, 10_000
-
-
-def find_channels(bursts: np.ndarray) -> list[tuple[float, float]]:
-    """(frequency, width) about the burst with most energy, then the next outside it, and so on."""
-    channels: list[tuple[float, float]] = []
-    power = bursts[:, POWER]
-    energy = power * (bursts[:, END] - bursts[:, START])
-    while energy.any() and len(channels) < _MOST_FOUND:
-        seed = energy.argmax()
-        members = (energy > 0) & within(bursts, *_band(bursts[seed])) & (power > power[seed] / 10)
-        # The seed may be two neighbours that sent together; the one of median width is typical.
-        peers = bursts[np.flatnonzero(members)[:_MOST_PEERS]]
-        typical = peers[np.argsort(peers[:, HIGH] - peers[:, LOW])[(len(peers) - 1) // 2]]
-        frequency, width = _band(typical)
-        members = (energy > 0) & within(bursts, frequency, width)
-        centred = members & (abs(bursts[:, FREQUENCY] - frequency) <= width / 2)
-        frequency = float(np.average(bursts[centred, FREQUENCY], weights=energy[centred]))
-        channels.append((frequency, width))
-        energy[members] = 0
-    return sorted(channels)
-
-
-def _band(burst: np.ndarray) -> tuple[float, float]:
-    _, _, frequency, low, high, _ = burst.tolist()
-    return frequency, 2 * max(high - frequency, frequency - low)
 
 
 def within(bursts: np.ndarray, frequency: float, width: float) -> np.ndarray:
@@ -49,11 +23,22 @@ def within(bursts: np.ndarray, frequency: float, width: float) -> np.ndarray:
     return covering | (abs(bursts[:, FREQUENCY] - frequency) <= width / 2)
 
 
+def airtime(*tables: np.ndarray) -> float:
+    """The time for which any of their bursts is on."""
+    return float(np.diff(_union(np.vstack([table[:, :2] for table in tables]))).sum())
+
+
+def overlapping(bursts: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Which bursts share some time with any of the others."""
+    begun = np.sort(others[:, START]).searchsorted(bursts[:, END])
+    return begun > np.sort(others[:, END]).searchsorted(bursts[:, START], side="right")
+
+
 def summarise(
     frequency: float, width: float, spans: np.ndarray, watched: np.ndarray, slot_s: float
 ) -> Channel:
     """`spans` are busy, within those `watched`. A slot takes the state at its middle."""
-    duty = np.diff(_union(spans)).sum() / np.diff(watched).sum()
+    duty = airtime(spans) / airtime(watched)
     busy, watched = (_union(np.ceil(each / slot_s - 0.5)) for each in (spans, watched))
     stays = (np.diff(busy) - 1).sum()
     arrivals = (~np.isin(busy[:, 0], watched[:, 0])).sum()

@@ -14,7 +14,7 @@ from cogradio.flowgraphs.survey.findings import (
     decibels,
     listed,
 )
-from cogradio.flowgraphs.survey.occupancy import find_channels, summarise, within
+from cogradio.flowgraphs.survey.occupancy import summarise
 from cogradio.flowgraphs.survey.sources import check_channels, recorded_ranges
 from cogradio.flowgraphs.survey.sweep_file import SweepFile
 
@@ -31,32 +31,45 @@ def survey(
     picture: Picture | None = None,
     progress: Progress = lambda *_: None,
 ) -> Survey:
-    """Without channels or a width, they are where the bursts are, or a sweep's bins."""
+    """Without channels or a width, they are where the signals are, or a sweep's bins."""
     channels, width = _plan(file, sorted(set(channels_hz)), width_hz)
     if isinstance(file, SweepFile):
         from cogradio.flowgraphs.survey.sweeps import SweepScan
 
         return SweepScan(file, progress).survey(np.array(channels), width, slot_s, picture)
-    from cogradio.flowgraphs.survey.iq import scan
+    from cogradio.flowgraphs.survey.channels import find_channels, separate_bursts
+    from cogradio.flowgraphs.survey.iq import Scan, scan
+
+    def search(bands: list[tuple[float, float]]) -> Scan:
+        return scan(
+            file, bands, lambda _, share: progress("channels", share), gap_s, None, width or np.inf
+        )
 
     file.check_digest(progress)
     found, slot_s = scan(file, [(-np.inf, np.inf)], progress, gap_s, picture), slot_s or SLOT_S
-    whole, given, watched = found.bands[0], None, found.tunings
+    bursts, carriers = found.bands[0].joiner.table(), found.bands[0].carriers
     if channels:  # in a pass of their own, since narrow ones take longer rows than bursts should
-        bands = [(hz - width / 2, hz + width / 2) for hz in channels]
-        given, watched, _ = scan(file, bands, lambda _, share: progress("channels", share), gap_s)
-    tunings, signals, summaries = np.array(watched), whole.signals(), []
-    plan = [(hz, width) for hz in channels] or find_channels(signals)
-    for n, (hz, width) in enumerate(plan or [(hz, file.sample_rate) for hz in set(tunings[:, 2])]):
-        spans = given[n].signals()[:, :2] if given else signals[within(signals, hz, width), :2]
+        plan = [(hz, width) for hz in channels]
+        apart = search([(hz - width / 2, hz + width / 2) for hz in channels])
+        tables = [band.signals() for band in apart.bands]
+    else:
+        humps, apart = find_channels(found, search)
+        plan = [(hump.frequency, hump.width) for hump in humps]
+        tables = [hump.signals(band) for hump, band in zip(humps, apart.bands, strict=False)]
+        if not humps:
+            plan = [(hz, file.sample_rate) for hz in sorted({hz for *_, hz in found.tunings})]
+            tables = [found.bands[0].signals()] * len(plan)
+        bursts = separate_bursts(bursts, humps, apart)
+    tunings, summaries = np.array(apart.tunings), []
+    for (hz, width), table in zip(plan, tables, strict=True):
         tuned = abs(tunings[:, 2] - hz) <= file.sample_rate / 2
-        spans = spans[tuned[tunings[:, 0].searchsorted(spans[:, 0], side="right") - 1]]
+        spans = table[tuned[tunings[:, 0].searchsorted(table[:, 0], side="right") - 1], :2]
         if tuned.any():
-            summaries.append(summarise(float(hz), width, spans, tunings[tuned, :2], slot_s))
+            summaries.append(summarise(float(hz), float(width), spans, tunings[tuned, :2], slot_s))
     return Survey(
         file.sample_rate, file.tunings[0][1] if len(file.tunings) == 1 else None,
         found.tunings[-1][1], slot_s, decibels(found.floor) if found.floor else None,
-        len(whole.joiner), listed(whole.joiner.table()), listed(whole.carriers), summaries,
+        len(bursts), listed(bursts), listed(carriers), summaries,
     )  # fmt: skip
 
 

@@ -6,6 +6,7 @@ from support import shared_file
 from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.survey import iq, occupancy
 from cogradio.flowgraphs.survey.activity import channel_activity
+from cogradio.flowgraphs.survey.findings import runs
 from cogradio.flowgraphs.survey.sources import open_recording
 from cogradio.flowgraphs.survey.survey import survey
 
@@ -85,6 +86,7 @@ def test_wifi_with_hardly_a_pause():
     found = survey(open_recording(shared_file("data/iq_wifi_5200M_20000k.cs16")))
     assert found.noise_floor_db == pytest.approx(-74.2, abs=0.5)
     assert 50 <= found.burst_count <= 75
+    assert len(found.channels) == 1
 
 
 def test_mode_s():
@@ -94,6 +96,7 @@ def test_mode_s():
     for reply in [(53.216, 53.343), (67.939, 68.067), (135.161, 135.290), (190.799, 190.927)]:
         assert abs(edges - reply).max(axis=1).min() < 0.03
     assert np.diff(edges).sum() < 0.15 * 200
+    assert len(found.channels) == 1
 
 
 @pytest.mark.parametrize(
@@ -180,7 +183,9 @@ def test_two_tones_are_one_burst(band, baud, db):
     air = band()
     tones = 60e3 * np.r_[[-1, 1] * 4, air.rng.choice([-1, 1], baud)]
     air.send(0.2, 0.6, lambda times: tones[(times * baud).astype(int)], db)
-    assert_bursts(air.survey(), [(0.2, 0.6, 0)], hz=20e3)
+    found = air.survey()
+    assert_bursts(found, [(0.2, 0.6, 0)], hz=20e3)
+    assert [c.duty_cycle for c in found.channels] == pytest.approx([0.4], abs=0.005)
 
 
 def test_a_lead_in_on_one_tone(band):
@@ -248,14 +253,71 @@ def test_markov_channels_side_by_side(band):
     assert (activity.times_s[0], activity.duration_s) == (0, 4)
 
 
-def test_channels_are_found_where_the_bursts_are(band):
-    air, offsets = band(1e6, 2), [-200e3, 0, 200e3]
-    busy = air.rng.random((200, 3)) < [0.2, 0.5, 0.7]
-    for n, channel in np.argwhere(busy):
-        air.send(n / 100, (n + 1) / 100, offsets[channel], 15, width=100e3)
-    channels = air.survey().channels
-    assert [c.frequency_hz - CENTER for c in channels] == pytest.approx(offsets, abs=5e3)
-    assert [c.duty_cycle for c in channels] == pytest.approx(busy.mean(axis=0), abs=0.02)
+MIXED = [(0.2, 0.8), (0.1, 0.95), (0.6, 0.4), (0.05, 0.7)]  # p01 and p11
+CROWDED = [(0.05, 0.3), (0.04, 0.5), (0.06, 0.2)]
+SPARSE = [(0.9, 0.85)] * 3
+
+
+@pytest.mark.parametrize(
+    ("chains", "spacing", "width", "snr_db"),
+    [
+        (MIXED, 200e3, 120e3, 15),
+        (MIXED, 200e3, 120e3, 10),
+        (MIXED, 200e3, 120e3, 30),
+        (MIXED, 100e3, 85e3, 15),
+        (MIXED, 50e3, 25e3, 20),
+        (CROWDED, 200e3, 120e3, 15),
+        (CROWDED, 60e3, 40e3, 25),
+        (SPARSE, 150e3, 100e3, 15),
+    ],
+)
+def test_independent_neighbours_are_found_and_listed_apart(band, chains, spacing, width, snr_db):
+    air, slot, (p01, p11) = band(1e6, 0.75), 0.005, np.transpose(chains)
+    offsets = spacing * (np.arange(len(chains)) - (len(chains) - 1) / 2)
+    idle = np.ones((150, len(chains)), bool)
+    for n in range(1, len(idle)):
+        idle[n] = air.rng.random(len(chains)) < np.where(idle[n - 1], p11, p01)
+    sent = [runs(~states) * slot for states in idle.T]
+    for hz, spans in zip(offsets, sent, strict=True):
+        for span in spans:
+            air.send(*span, hz, snr_db + 10 * np.log10(width / air.rate), width)
+    found = air.survey(slot_s=slot)
+    assert [c.frequency_hz - CENTER for c in found.channels] == pytest.approx(offsets, abs=3e3)
+    assert found.burst_count == sum(map(len, sent))
+    for channel, states, spans in zip(found.channels, idle.T, sent, strict=True):
+        truth = 1 - states.mean(), states[1:][~states[:-1]].mean(), states[1:][states[:-1]].mean()
+        assert (channel.duty_cycle, channel.p01, channel.p11) == pytest.approx(truth, abs=0.01)
+        own = [b for b in found.bursts if abs(b.frequency_hz - channel.frequency_hz) < width / 4]
+        assert np.array([(b.start_s, b.end_s) for b in own]) == pytest.approx(spans, abs=1e-3)
+
+
+def test_a_burst_across_two_channels_stays_whole(band):
+    air, sent = band(1e6), [(0.1, 0.3, -150e3), (0.4, 0.6, 150e3), (0.7, 0.72, 0)]
+    for burst, width in zip(sent, [50e3, 50e3, 700e3], strict=True):
+        air.send(*burst, 15, width)
+    found = air.survey()
+    assert_bursts(found, sent, hz=10e3)
+    assert [c.duty_cycle for c in found.channels] == pytest.approx([0.22, 0.22], abs=0.005)
+
+
+@pytest.mark.parametrize("baud", [300, 2400])
+def test_fsk_that_never_pauses_is_one_channel(band, baud):
+    air = band()
+    tones = 60e3 * air.rng.choice([-1, 1], baud)
+    air.send(0, 1, lambda times: tones[(times * baud).astype(int)], 20)
+    (channel,) = [c for c in air.survey().channels if abs(c.frequency_hz - CENTER) < 70e3]
+    assert channel.width_hz > 120e3
+    assert channel.duty_cycle == pytest.approx(1, abs=0.005)
+
+
+def test_fsk_is_one_channel_beside_another(band):
+    air = band(1e6)
+    tones = -200e3 + 40e3 * air.rng.choice([-1, 1], 2400)
+    air.send(0.2, 0.6, lambda times: tones[(times * 2400).astype(int)], 15)
+    air.send(0.4, 0.9, 0, 15, width=50e3)
+    found = air.survey()
+    assert_bursts(found, [(0.2, 0.6, -200e3), (0.4, 0.9, 0)], hz=10e3)
+    assert [c.duty_cycle for c in found.channels] == pytest.approx([0.4, 0.5], abs=0.005)
 
 
 def test_activity_of_a_channel_wider_than_the_recording(band, monkeypatch):
