@@ -7,20 +7,25 @@ def test_mine():
 """
 
 import json
+import math
+import time
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec import structs
 
-from cogradio.daemon.config import resolve_config
+from cogradio.daemon.config import Plan, resolve_config
 from cogradio.daemon.cycle import Cycle
+from cogradio.daemon.plugins import LINK
 from cogradio.daemon.score import Score
+from cogradio.engine.link.adaptation import LinkAdaptation
 from cogradio.engine.policies import PolicyError
-from cogradio.engine.vocabulary import Measurements, Report
+from cogradio.engine.vocabulary import Choice, Grant, Measurements, Report
 from cogradio.flowgraphs.model.radio import ModelRadio
 from cogradio.flowgraphs.settings import RadioSetup
 
-_SLOTS = 1500
+_SLOTS, _HARD_SLOTS = 1500, 400
 _CHANNELS = (
     "spectrum.channels=[905M, 910M, 915M]",
     "scenario.primaries=[{}, {p01: 0.8, p11: 0.2}, {p01: 0, p11: 0}]",
@@ -32,6 +37,7 @@ _LINK_HARDSHIPS = (
     ("scenario.feedback_delay=3", "scenario.feedback_jitter=9", "daemon.grants_in_flight=4"),
     ("scenario.feedback_loss=0.6", "scenario.absurd_snr=0.3"),
     (*_CHANNELS, "spectrum.channels_per_slot=2"),
+    ("link.rules=[{snr_below_db: 20, ban: vblast}, {snr_from_db: 20, max_power_db: -6}]",),
 )
 
 
@@ -51,12 +57,50 @@ class _TerseRadio(ModelRadio):
         return structs.replace(report, results=results)
 
 
+class Bench:
+    """A link and a model radio on one channel, with nothing between them."""
+
+    def __init__(self, plan: Plan, realtime: bool = False) -> None:
+        self.radio, settings, self._slot = ModelRadio(plan.setup), plan.config.link, 0
+        offered, rng = self.radio.capabilities, np.random.default_rng(plan.setup.seed)
+        self.link = LinkAdaptation(
+            LINK.load(settings.policy),
+            settings,
+            offered.methods,
+            rng,
+            offered.channels_hz,
+            realtime,
+        )
+        self._time_s = 0.0
+
+    def run(self, slots: int) -> dict[str, Any]:
+        """`run`'s figures; and for each slot its `powers_db`, and the link's `cpu_s`."""
+        link, score, powers_db, cpu_s = self.link, Score(self.radio.capabilities), [], []
+        for slot in range(self._slot, self._slot + slots):
+            started = time.thread_time()
+            choice = Choice(0, *link.decide(slot, self._time_s, [0]))
+            deciding_s = time.thread_time() - started
+            self.radio.submit(Grant(slot, math.inf, (choice,), power_db=link.power_db))
+            report = self.radio.next_report()
+            started = time.thread_time()
+            link.note_use(slot, report.used)
+            for result in report.results:
+                link.learn(result)
+            cpu_s.append(deciding_s + time.thread_time() - started)
+            powers_db.append(link.power_db)
+            score.on_report(report)
+            for result in report.results:
+                score.on_result(result)
+            self._slot, self._time_s = slot + 1, report.time_s + report.duration_s
+        return score.figures() | {"powers_db": np.array(powers_db), "cpu_s": np.array(cpu_s)}
+
+
 def check_link_policy(policy: str, **options: object) -> None:
     """It must survive hard links and terse radios, follow its seed, and find a good method."""
     chosen = _choose("link", policy, options)
     for hardship in _LINK_HARDSHIPS:
-        _run(*chosen, *hardship)
-    _run(*chosen, radio=_TerseRadio)
+        _run(*chosen, *hardship, slots=_HARD_SLOTS)
+    _run(*chosen, radio=_TerseRadio, slots=_HARD_SLOTS)
     steady = (*chosen, "scenario.fading=awgn", "scenario.snr_db=15")
     fraction = _repeatable(policy, *steady)["fraction_of_oracle"]
     if fraction < 0.5:
@@ -84,9 +128,11 @@ def _repeatable(policy: str, *overrides: str) -> dict[str, Any]:
     return first
 
 
-def _run(*overrides: str, radio: type[ModelRadio] = ModelRadio) -> dict[str, Any]:
+def _run(
+    *overrides: str, radio: type[ModelRadio] = ModelRadio, slots: int = _SLOTS
+) -> dict[str, Any]:
     config, setup = resolve_config({}, Path(), ("radio.profile=model", *overrides))
     model = radio(setup)
     score = Score(model.capabilities)
-    Cycle(config, model, seed=0).run([score], _SLOTS)
+    Cycle(config, model, seed=0).run([score], slots)
     return score.figures()

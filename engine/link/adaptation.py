@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from msgspec import structs
 
-from cogradio.engine.link.bursts import UNMEASURED, Decision, Flight, shifted
+from cogradio.engine.link.bursts import UNMEASURED, Burst, Decision, Flight, shifted
 from cogradio.engine.link.explanation import Explanation, leading
 from cogradio.engine.link.knowledge import LinkKnowledge
 from cogradio.engine.link.policy import Arrays, LinkPolicy, Situation, renumbered
 from cogradio.engine.link.roster import Roster
-from cogradio.engine.link.rules import Permit
 from cogradio.engine.link.settings import LinkSettings
+from cogradio.engine.link.warden import Warden
 from cogradio.engine.policies import PolicyError, blamed
 from cogradio.engine.vocabulary import Choice, FrameResult, Measurements, Method
 
@@ -29,75 +29,111 @@ class LinkAdaptation:
         methods: Sequence[Method],
         rng: np.random.Generator,
         channels_hz: Sequence[float] = (),
+        realtime: bool = False,
     ) -> None:
-        self._methods, self._roster = methods, Roster(methods, rng)
+        self._methods, self._roster = methods, Roster(methods, rng, realtime)
         self.notices = self._roster.notices  # for the operator; the daemon logs and clears them
-        self.settings, self._rules = settings, settings.rulebook(methods)
+        rules = settings.rulebook(methods)
+        self.settings, self._warden = settings, Warden(rules, channels_hz, self._snr_on)
+        self.notices += self._warden.doubts()
         self.policy = self._roster.prepare(kind, settings)()
         self.knowledge = LinkKnowledge(methods, settings)
         self.power_db = 0.0  # for the grant that was decided last
-        self._channels_hz: dict[int, float] = dict(enumerate(channels_hz))
         self._latest: dict[int, tuple[int, Measurements]] = {}  # by channel, with their slot
         self._flight = Flight()
-        self._gathered: dict[Decision, list[FrameResult]] = {}  # not yet digested
+        self._gathered: dict[Decision, list[FrameResult]] = {}  # results not yet digested
         self._has_bursts = False
-        self._last: tuple[LinkPolicy, str, Situation, Permit, int, int] | None = None
+        self._last: tuple[Situation, LinkPolicy, str, tuple[str, ...], int, int] | None = None
 
     def decide(self, slot: int, time_s: float, channels: Sequence[int]) -> list[int]:
         """A method for each channel that the slot might use; `power_db` serves for them all."""
         if self._gathered:
-            self._digest()
-        if self._last and slot < self._last[2].slot:  # a radio that counts from 0 again
-            self.renumber(())
+            gathered, self._gathered = self._gathered, {}
+            for decision, results in gathered.items():
+                self._digest(decision.burst(results))
+        if self._last and slot < self._last[0].slot:  # a radio that counts from 0 again
+            self._move({})
             self._flight = Flight()
-        unsettled, decisions = list(self._flight.unsettled.values()), list[Decision]()
-        permits = [self._rules.constant or self._permit(channel) for channel in channels]
-        power_db = min([permit.most_power_db for permit in permits])
-        for channel, permit in zip(channels, permits, strict=True):
+        unsettled, methods, warden = [*self._flight.unsettled.values()], [], self._warden
+        decisions: list[Decision] = []
+        constant = warden.rules.constant
+        power_db = constant.most_power_db if constant else warden.most_power_db(channels)
+        for channel in channels:
+            allowed, _, rules = constant or warden.permit(channel, power_db)
             _, context = self._latest.get(channel, _NOTHING_YET)
             situation = Situation(
-                slot, time_s, channel, context, unsettled, self.knowledge, permit.allowed, power_db
+                slot,
+                time_s,
+                channel,
+                context,
+                unsettled,
+                self.knowledge,
+                allowed,
+                power_db,
+                not decisions,
             )
             method = wanted = self._choose(situation)
-            if not permit.allowed[wanted]:
-                method = self._rules.stand_in(wanted, permit.allowed)
+            if not allowed[wanted]:
+                method = warden.rules.stand_in(wanted, allowed)
             if not decisions:
-                self._last = self.policy, self.settings.policy, situation, permit, wanted, method
-            decisions.append(Decision(channel, method, power_db, context))
-        self.power_db = power_db
+                if not constant:
+                    capping = warden.permit(channel, 0.0).rules
+                    lowered = warden.permit(channel, situation.power_db).rules
+                    rules = tuple(dict.fromkeys(capping + rules + lowered))
+                    situation.power_db = warden.raised(
+                        channel, method, situation.power_db, power_db
+                    )
+                power_db = self.power_db = float(situation.power_db)
+                self._last = situation, self.policy, self.settings.policy, rules, wanted, method
+            decisions.append(Decision(channel, channel, method, power_db, context, situation.note))
+            methods.append(method)
         self._flight.enter(slot, decisions)
-        return [decision.method for decision in decisions]
+        return methods
+
+    def power_in(self, slot: int) -> float:
+        """That of a recent slot's grant."""
+        decisions = self._flight.decisions.get(slot)
+        return decisions[0].power_db if decisions else 0.0
 
     def note_use(self, slot: int, used: Choice | None) -> None:
         """Forget the decisions that the radio did not act on."""
         decisions = self._flight.decisions.get(slot)
         if used is None or decisions is None:
             self._flight.drop(slot)
-        elif len(decisions) > 1 or decisions[0].asked != used.channel:
+            return
+        if len(decisions) > 1 or decisions[0].asked != used.channel:
             _, context = self._latest.get(used.channel, _NOTHING_YET)
-            unasked = Decision(used.channel, used.method, decisions[0].power_db, context)
+            unasked = Decision(
+                used.channel, used.channel, used.method, decisions[0].power_db, context
+            )
             decisions[:] = [each for each in decisions if each.asked == used.channel] or [unasked]
             if slot in self._flight.unsettled:
                 self._flight.unsettled[slot] = used.method
+            if decisions[0] is unasked:
+                self._warden.lingering = used.channel
+        if self._warden.lingering is not None:
+            self._warden.lingering = decisions[0].channel
 
     def learn(self, result: FrameResult) -> None:
         """A slot may have any number of results, and they may come at any time."""
-        self._flight.unsettled.pop(result.slot, None)
-        decisions = self._flight.decisions.get(result.slot)
-        if decisions is None or result.outcome == "fault":
+        decision = self._flight.settle(result.slot)
+        if decision is None or result.outcome == "fault":
             return
-        decision = decisions[0]
         if result.channel != decision.channel:
             result = structs.replace(result, channel=decision.channel)
         # Credit the context that the choice was made in: how stale it was is part of the risk.
-        context = shifted(decision.context, decision.power_db)
+        context = (
+            shifted(decision.context, decision.power_db) if decision.power_db else decision.context
+        )
         self.knowledge.record(result.method, context, result.outcome == "ack")
-        blamed(self.settings.policy, self.policy.learn, result)
+        if type(self.policy).learn is not LinkPolicy.learn:
+            blamed(self.settings.policy, self.policy.learn, result)
         self._has_bursts |= decision.frames > 0
         decision.frames += 1
-        self._gathered.setdefault(decision, []).append(result)
-        if not self._has_bursts and result.measurements != UNMEASURED:
-            self._digest()
+        if self._has_bursts or self._gathered or result.measurements == UNMEASURED:
+            self._gathered.setdefault(decision, []).append(result)  # more may follow at once
+        else:
+            self._digest(decision.burst([result]))
 
     def retune(self, kind: type[LinkPolicy], settings: LinkSettings) -> Callable[[], None]:
         """Check and prepare new settings. This changes nothing, and may run in another thread.
@@ -111,8 +147,9 @@ class LinkAdaptation:
 
         def apply() -> None:
             knowledge.adopt(self.knowledge.counts)
-            self.settings, self._rules, self.knowledge = settings, rules, knowledge
+            self.settings, self._warden.rules, self.knowledge = settings, rules, knowledge
             self.policy = enrol()
+            self.notices += self._warden.doubts()
 
         return apply
 
@@ -120,22 +157,19 @@ class LinkAdaptation:
         self, old_channel_of_each_new: Sequence[int | None], channels_hz: Sequence[float] = ()
     ) -> None:
         """Follow a change in the list of channels; None marks a new one. Grants that were decided
-        before are still reported with the numbers that they had."""
+        before are still reported with the numbers that they had. Rules on channels need
+        `channels_hz`, the new list."""
         moves = {old: new for new, old in enumerate(old_channel_of_each_new) if old is not None}
-        self._channels_hz = dict(enumerate(channels_hz)) or self._channels_hz
-        self._latest = renumbered(self._latest, moves)
-        for decisions in self._flight.decisions.values():
-            for decision in decisions:
-                decision.channel = moves.get(decision.channel, _GONE)
-        for name, policy in self._roster.policies.items():
-            blamed(name, policy.renumber, moves)
+        self._move(moves)
+        self._warden.renumber(moves, channels_hz)
+        self.notices += self._warden.doubts()
 
     def explain(self) -> Explanation | None:
         """The latest decision, for its first channel; None before there is one."""
         if self._last is None:
             return None
-        policy, name, situation, permit, wanted, method = self._last
-        reason = situation.reason or "the policy's own choice"
+        situation, policy, name, rules, wanted, method = self._last
+        reason = blamed(name, policy.justify, situation, wanted)
         if wanted != method:
             reason = f"the nearest to {self._methods[wanted].name}, which is not allowed"
         return Explanation(
@@ -147,14 +181,14 @@ class LinkAdaptation:
             self._methods[method].name,
             self.power_db,
             reason,
-            permit.rules,
+            rules,
             blamed(name, leading, policy, situation, method),
         )
 
     def is_within_reach(self) -> bool:
         """False once it is known that no allowed method can hold θ_min."""
         return self._last is None or blamed(
-            self.settings.policy, self.policy.can_hold_theta_min, self._last[2]
+            self.settings.policy, self.policy.can_hold_theta_min, self._last[0]
         )
 
     def memory(self) -> Arrays:
@@ -177,28 +211,41 @@ class LinkAdaptation:
         self.policy = self._roster.recall(self.settings, stored, downtime_s)
         self.knowledge = knowledge
 
-    def _permit(self, channel: int) -> Permit:
-        _, context = self._latest.get(channel, _NOTHING_YET)
-        return self._rules.permit(self._channels_hz.get(channel), context)
+    def _move(self, moves: Mapping[int, int]) -> None:
+        self._latest = renumbered(self._latest, moves)
+        for decisions in self._flight.decisions.values():
+            for decision in decisions:
+                decision.channel = moves.get(decision.channel, _GONE)
+        for name, policy in self._roster.policies.items():
+            blamed(name, policy.renumber, moves)
+
+    def _snr_on(self, channel: int) -> float | None:
+        return self._latest.get(channel, _NOTHING_YET)[1].credible_snr_for("")
 
     def _choose(self, situation: Situation) -> int:
+        most_power_db = situation.power_db
         method = blamed(self.settings.policy, self.policy.choose, situation)
         if not (isinstance(method, _WHOLE_NUMBERS) and 0 <= method < len(self._methods)):
             raise PolicyError(
                 f"policy {self.settings.policy} chose {method!r}, not a method's number from 0 to"
                 f" {len(self._methods) - 1}"
             )
+        if not -100 <= situation.power_db <= most_power_db:
+            raise PolicyError(
+                f"policy {self.settings.policy} chose a power of {situation.power_db} dB,"
+                f" not one from -100 to {most_power_db:g}"
+            )
         return int(method)
 
-    def _digest(self) -> None:
-        gathered, self._gathered = self._gathered, {}
-        for decision, results in gathered.items():
-            burst = decision.burst(results)
-            blamed(self.settings.policy, self.policy.digest, burst)
-            newest, _ = self._latest.get(burst.channel, _NOTHING_YET)
-            is_measured = burst.measured is not UNMEASURED
-            if (is_measured and burst.slot >= newest) or (burst.timed_out and burst.slot > newest):
-                self._latest[burst.channel] = burst.slot, burst.measured
+    def _digest(self, burst: Burst) -> None:
+        blamed(self.settings.policy, self.policy.digest, burst)
+        if self.settings.min_rate:
+            delivered = self._methods[burst.method].rate * burst.passed
+            self.policy.objective.record(delivered, burst.weight)
+        newest, _ = self._latest.get(burst.channel, _NOTHING_YET)
+        is_measured = burst.measured is not UNMEASURED
+        if (is_measured and burst.slot >= newest) or (burst.timed_out and burst.slot > newest):
+            self._latest[burst.channel] = burst.slot, burst.measured
 
 
 def rehearse(kind: type[LinkPolicy], settings: LinkSettings, methods: Sequence[Method]) -> None:

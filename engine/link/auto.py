@@ -1,8 +1,8 @@
 """`auto`: a Gittins index under a θ_min guard, on knowledge that all methods and SNRs share."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any, cast
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -10,33 +10,41 @@ from cogradio.engine.jit import kernel
 from cogradio.engine.link.bursts import Burst
 from cogradio.engine.link.curves import curves_of, shannon_curves
 from cogradio.engine.link.forecast import UNKNOWN_DB, Forecast
-from cogradio.engine.link.guard import Guard
+from cogradio.engine.link.guarded import Guarded
 from cogradio.engine.link.intervals import interval_around
+from cogradio.engine.link.objective import Fitness
 from cogradio.engine.link.offsets import mode_names, mode_numbers
-from cogradio.engine.link.policy import Arrays, LinkPolicy, Situation, renumbered
+from cogradio.engine.link.policy import Arrays, Situation, renumbered
 from cogradio.engine.link.probing import Probing
-from cogradio.engine.link.reach import Reach
-from cogradio.engine.link.thresholds import TYPICAL_SPREAD_DB, Thresholds
+from cogradio.engine.link.thresholds import (
+    TYPICAL_SPREAD_DB,
+    Thresholds,
+    credible_spread_db,
+    louder,
+)
 
 # A moving channel crosses thresholds by itself. On a still one only exploring tells, and what it
 # tells serves for long: a higher discount.
 _CURIOSITY_MOVING, _CURIOSITY_STILL, _STILL_DB = 0.4, 1.7, 0.4
 _MEASUREMENT_VARIANCE = 0.05
 _NACK_MISHAP, _TIMEOUT_MISHAP = 0.012, 0.05
-_OUTAGE_TIMEOUTS = 3  # in a row, after which the SNR is taken to have fallen out of reach
 _BLIND_AFTER = 3  # outcomes with no SNR
 _BLIND_VARIANCE, _BLIND_DRIFT = 100.0, 0.02  # dB² at first, and dB² a frame
-_NEGLIGIBLE = 0.002
 _REFUTED_VARIANCE = 4.0  # dB²
 _EXPLORING = "the highest Gittins index × (rate + the price of a failure)"
 _CAREFUL = "the highest PSR × (rate + the price of a failure); θ_min can spare no exploring"
 _PROBING = "a probe of a faster method, in case the model is wrong"
 
 
-class Auto(LinkPolicy):
-    holds_theta_min = True
-    uses_counts = False
-    learned = ("_forecasts", "_spare", "_timeouts", "_unmeasured", "_probing")
+class Auto(Guarded):
+    deliberates: ClassVar[bool] = False  # even where the objective is plain goodput
+    learned: ClassVar[tuple[str, ...]] = (
+        "_forecasts",
+        "_spare",
+        "_timeouts",
+        "_unmeasured",
+        "_probing",
+    )
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -47,16 +55,13 @@ class Auto(LinkPolicy):
         self._thresholds = Thresholds(self.methods, curves, published)
         self._published = np.array(published, float)
         self._spare = Forecast(len(modes))  # for the next channel; a recall fills it
-        self._forecasts: dict[int, Forecast] = {}  # by channel, like the next
-        self._timeouts: dict[int, int] = defaultdict(int)
-        self._guard = Guard(self.theta_min)
-        self._sturdiness = np.lexsort((self.rates, [method.order for method in self.methods]))
+        self._forecasts: dict[int, Forecast] = {}  # by channel
         self._blind_forecast = np.array(
             [(UNKNOWN_DB, 0.0)] * len(modes) + [(TYPICAL_SPREAD_DB, 0.0)]
         )
         self._unmeasured: float = 0  # outcomes before the first SNR; minus infinity after it
-        self._reach, self._probing = Reach(), Probing(self.methods)
-        self._verdict = np.zeros((3, len(curves)))  # at the last choice
+        self._probing = Probing(self.methods)
+        self._verdict = np.zeros((4, len(curves)))  # at the last choice
 
     @property
     def psr(self) -> np.ndarray:
@@ -72,41 +77,39 @@ class Auto(LinkPolicy):
         stillness = 1 / (1 + (forecast.restlessness_db / _STILL_DB) ** 2)
         curiosity = _CURIOSITY_MOVING + (_CURIOSITY_STILL - _CURIOSITY_MOVING) * stillness
         undoing = -forecast.jumps.last_db, forecast.jumps.chance_of_return(slot - forecast.newest)
-        expected = self._expect(forecast, slot, situation.power_db)
-        verdict = self._verdict = self._thresholds.assess(expected, *undoing, curiosity)
+        expected = self._expect(forecast, slot)
+        capped = louder(expected, situation.power_db) if situation.power_db else expected
+        verdict = self._thresholds.assess(capped, *undoing, curiosity)
         explore, price = self._guard.can_explore(), self._guard.price(len(situation.unsettled))
-        method, best_psr, situation.indices = _pick(verdict, self.rates, allowed, price, explore)
-        situation.reason = _EXPLORING if explore else _CAREFUL
-        if self._timeouts[situation.channel] >= _OUTAGE_TIMEOUTS or best_psr < _NEGLIGIBLE:
-            method, best_psr = self._sturdiness[allowed[self._sturdiness].argmax()], 0.0
-            situation.reason = "the sturdiest, since nothing is getting through"
-        elif self._reach.is_lost and best_psr < self.theta_min:
-            method = situation.best(self.psr, "the likeliest to pass, since none can hold θ_min")
-        elif explore and (probe := self._probing.consider(slot, method, stillness)) != method:
-            method = probe if allowed[probe] else method
-            situation.reason = _PROBING if allowed[probe] else situation.reason
-        if self._reach.changes(can_hold=best_psr >= self.theta_min):
-            self._announce_reach()
-        return method
+        method, best_psr = _pick(verdict, self.rates, allowed, price, explore)
+        self._verdict = situation.workings = verdict
+        situation.indices, situation.reason = verdict[3], _EXPLORING if explore else _CAREFUL
+        if (resort := self._last_resort(situation, verdict[0], best_psr)) is not None:
+            return resort
+        if self.deliberates or self.objective.adjusts_power:
+            chances = partial(self._thresholds.indices, (expected, *undoing, curiosity * explore))
+            fitness = self._fitness(situation, chances)
+            method = self._deliberate(situation, fitness, expected)
+            if situation.power_db < fitness.most_power_db:
+                quieter = louder(expected, situation.power_db)
+                situation.workings = self._thresholds.assess(quieter, *undoing, curiosity)
+                return method
+        probe = self._probing.consider(slot, method, stillness, allowed) if explore else method
+        if probe != method:
+            situation.reason, situation.note = _PROBING, None
+        return probe
 
     def digest(self, burst: Burst) -> None:
-        slot, channel, method, power_db, _, measured, passed, timed_out, weight = burst
-        if passed or not self._reach.is_lost:
-            self._guard.record(passed, weight)
-        if weight == 1 and self._probing.refutes_the_model(slot, passed > 0.5):
+        slot, method, measured = burst.slot, burst.method, burst.measured
+        if burst.weight == 1 and self._probing.refutes_the_model(slot, burst.passed > 0.5):
             self._thresholds.doubt_the_snr(_REFUTED_VARIANCE)
-        self._timeouts[channel] = self._timeouts[channel] + (weight == 1) if timed_out else 0
-        if self._timeouts[channel] > 1:
-            return  # an outage or a jammer, which says nothing about methods
-
-        forecast, mode = self._forecast(channel), self._mode_of[method]
-        snrs_db = [measured.credible_snr_for(name) for name in self._modes]
+        if not self._tally(burst):
+            return
+        forecast, mode = self._forecast(burst.channel), self._mode_of[method]
+        snrs_db: list[Any] = list(map(measured.credible_snr_for, self._modes))
         if None not in snrs_db:
-            spread_db = measured.eigen_spread_db
-            spread_db = (
-                spread_db if spread_db is not None and -20 < spread_db < 80 else TYPICAL_SPREAD_DB
-            )
-            values = [*cast(list[float], snrs_db), spread_db]
+            spread_db = credible_spread_db(measured)
+            values = [*snrs_db, spread_db]
             forecast.record(slot, values)
             snr_db, variance, self._unmeasured = values[mode], _MEASUREMENT_VARIANCE, -np.inf
         else:
@@ -118,9 +121,10 @@ class Auto(LinkPolicy):
                 )
             expected = self._expect(forecast, slot)
             (snr_db, variance), spread_db = expected[mode], expected[-1, 0]
-        mishap = _TIMEOUT_MISHAP if timed_out else _NACK_MISHAP
+        mishap = _TIMEOUT_MISHAP if burst.timed_out else _NACK_MISHAP
+        snr_db, spread_db = float(snr_db + burst.power_db), float(spread_db)
         self._thresholds.record(
-            method, passed, weight, float(snr_db + power_db), variance, float(spread_db), mishap
+            method, burst.passed, burst.weight, snr_db, variance, spread_db, mishap
         )
 
     def inherit(self, former: "Auto") -> None:
@@ -136,7 +140,8 @@ class Auto(LinkPolicy):
             **forecast.lasting(),
         }
 
-    def recalled(self, downtime_s: float) -> None:
+    def recall(self, stored: Mapping[str, np.ndarray], downtime_s: float) -> None:
+        super().recall(stored, downtime_s)
         self._thresholds.check()
         self._spare.age(downtime_s)
         fresh = Auto(self.methods, self.theta_min, self.options, self.rng)
@@ -145,49 +150,41 @@ class Auto(LinkPolicy):
 
     def renumber(self, moves: Mapping[int, int]) -> None:
         self._forecasts = renumbered(self._forecasts, moves)
-        self._timeouts = defaultdict(int, renumbered(self._timeouts, moves))
+        super().renumber(moves)
 
     def appraise(self, situation: Situation) -> tuple[np.ndarray, ...]:
-        return self.psr, *interval_around(self.psr, self._verdict[2])
+        psr, _, variance, _ = situation.workings
+        return psr, *interval_around(psr, variance)
 
-    def can_hold_theta_min(self, situation: Situation) -> bool:
-        return not self._reach.is_lost
+    def _deliberate(self, situation: Situation, fitness: Fitness, expected: np.ndarray) -> int:
+        """`expected` is the `Forecast`'s prediction, at full power."""
+        return self._search(situation, fitness)
 
     def _forecast(self, channel: int) -> Forecast:
         if channel not in self._forecasts:
             self._forecasts[channel], self._spare = self._spare, Forecast(len(self._modes))
         return self._forecasts[channel]
 
-    def _expect(self, forecast: Forecast, slot: int, power_db: float = 0.0) -> np.ndarray:
-        is_blind = self._unmeasured >= _BLIND_AFTER
-        expected = self._blind_forecast if is_blind else forecast.predict(slot)
-        if power_db:
-            expected = expected.copy()
-            expected[:-1, 0] += power_db
-        return expected
-
-    def _announce_reach(self) -> None:
-        floor = f"θ_min = {self.theta_min:g}"
-        if self._reach.is_lost:
-            self._guard = Guard(self.theta_min)  # no choice would have avoided these failures
-            self.notices.append(f"no method can hold {floor}; using the sturdiest")
-        else:
-            self.notices.append(f"{floor} is within reach again")
+    def _expect(self, forecast: Forecast, slot: int) -> np.ndarray:
+        return self._blind_forecast if self._unmeasured >= _BLIND_AFTER else forecast.predict(slot)
 
 
 @kernel
 def _pick(
     verdict: np.ndarray, rates: np.ndarray, allowed: np.ndarray, price: float, explore: bool
-) -> tuple[int, float, np.ndarray]:
-    """The method worth most (return less the price of failures), the best PSR, and each worth."""
+) -> tuple[int, float]:
+    """The method worth most (return less the price of failures), and the best PSR on offer.
+
+    Each method's worth goes into the verdict's spare row.
+    """
     psr, hoped = verdict[0], verdict[1 if explore else 0]
     unit = best_psr = 0.0
     for method in range(len(rates)):
         if allowed[method]:
             unit, best_psr = max(unit, rates[method] * psr[method]), max(best_psr, psr[method])
-    best, most, worth = 0, -np.inf, np.empty(len(rates))
+    best, most, worth = 0, -np.inf, verdict[3]
     for method in range(len(rates)):
         worth[method] = hoped[method] * (rates[method] + price * unit)
         if allowed[method] and worth[method] > most:
             best, most = method, worth[method]
-    return best, best_psr, worth
+    return best, best_psr

@@ -1,15 +1,18 @@
 """A slot's frames, taken together: they met one channel, so they are one event and not many."""
 
-from collections import OrderedDict
-from typing import NamedTuple
+from collections import deque
+from typing import Any
+
+from msgspec import Struct
 
 from cogradio.engine.vocabulary import FrameResult, Measurements
 
 UNMEASURED = Measurements()
 _MOST_SLOTS = 4096  # awaiting results; twice the longest delay that a scenario can have
+_STRAGGLING_SLOTS = 128  # by which a slot's other results may follow its first
 
 
-class Burst(NamedTuple):
+class Burst(Struct, frozen=True, gc=False):
     slot: int
     channel: int
     method: int
@@ -19,17 +22,19 @@ class Burst(NamedTuple):
     passed: float  # the share of the frames
     timed_out: bool  # all of them
     weight: float  # 1, or their share of the slot's frames if others were reported earlier
+    note: Any  # the `Situation.note` of its decision, which may have been another policy's
 
 
-class Decision:
-    """One channel's part in a grant, and the results that have come of it."""
+class Decision(Struct, eq=False, gc=False):
+    """One channel's part in a grant, and how many results have come of it."""
 
-    __slots__ = ("asked", "channel", "context", "frames", "method", "power_db")
-
-    def __init__(self, channel: int, method: int, power_db: float, context: Measurements) -> None:
-        self.asked = self.channel = channel  # its number in the grant, and its number now
-        self.method, self.power_db, self.context = method, power_db, context
-        self.frames = 0
+    asked: int  # the channel's number in the grant
+    channel: int  # and its number now
+    method: int
+    power_db: float
+    context: Measurements
+    note: Any = None
+    frames: int = 0
 
     def burst(self, results: list[FrameResult]) -> Burst:
         """Of results that have been counted in `frames`."""
@@ -38,10 +43,14 @@ class Decision:
             acks += result.outcome == "ack"
             timeouts += result.outcome == "timeout"
             if measured is UNMEASURED and result.measurements != UNMEASURED:
-                measured = shifted(result.measurements, -self.power_db)
+                measured = result.measurements
+        if self.power_db and measured is not UNMEASURED:
+            measured = shifted(measured, -self.power_db)
         count = len(results)
-        sent = result.slot, self.channel, result.method, self.power_db, self.context
-        return Burst(*sent, measured, acks / count, timeouts == count, count / self.frames)
+        return Burst(
+            result.slot, self.channel, result.method, self.power_db, self.context, measured,
+            acks / count, timeouts == count, count / self.frames, self.note,
+        )  # fmt: skip
 
 
 class Flight:
@@ -49,13 +58,23 @@ class Flight:
     kept until it is too old to have more."""
 
     def __init__(self) -> None:
-        self.decisions: OrderedDict[int, list[Decision]] = OrderedDict()
+        self.decisions: dict[int, list[Decision]] = {}
         self.unsettled: dict[int, int] = {}  # by slot, the methods that have no outcome yet
+        self._settled: deque[int] = deque()
 
     def enter(self, slot: int, decisions: list[Decision]) -> None:
         self.decisions[slot], self.unsettled[slot] = decisions, decisions[0].method
-        if len(self.decisions) > _MOST_SLOTS:
-            self.unsettled.pop(self.decisions.popitem(last=False)[0], None)
+        if len(self.unsettled) > 1 and (oldest := next(iter(self.unsettled))) < slot - _MOST_SLOTS:
+            self.drop(oldest)
+
+    def settle(self, slot: int) -> Decision | None:
+        """The decision that a result belongs to, if it is still known."""
+        if self.unsettled.pop(slot, None) is not None:
+            self._settled.append(slot)
+            if len(self._settled) > _STRAGGLING_SLOTS:
+                self.decisions.pop(self._settled.popleft(), None)
+        decisions = self.decisions.get(slot)
+        return decisions[0] if decisions else None
 
     def drop(self, slot: int) -> None:
         self.decisions.pop(slot, None)
@@ -64,8 +83,6 @@ class Flight:
 
 def shifted(measured: Measurements, gain_db: float) -> Measurements:
     """As they would be with so much more transmit power."""
-    if not gain_db:
-        return measured
     return Measurements(
         None if measured.snr_db is None else measured.snr_db + gain_db,
         measured.eigen_spread_db,

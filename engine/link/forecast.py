@@ -6,6 +6,7 @@ forecast smooths a still channel, extrapolates a walking one, and falls back on 
 moves too fast. Its own errors give its variance.
 """
 
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -73,35 +74,30 @@ class Forecast:
         elif slot <= self.newest - _AVERAGES[-1]:
             return
         else:
-            expected = self._expect(slot).tolist()
-            errors = [values[mode] - expected[mode][0] for mode in range(len(values) - 1)]
+            expected = self._expect(self._horizon(slot))[:-1, 0].tolist()
+            errors = list(map(operator.sub, values, expected))
             if slot > self.newest:
                 self.jumps.record(slot - self.newest, errors)
             elif self.jumps.is_jump(errors):
                 return  # late news from before a jump
-        strayed_db = _record(
-            slot,
-            self.newest,
-            np.array(values, float),
-            self.jumps.level_db,
-            self._past,
-            self._predictors,
-        )
+        measured, level_db = np.array(values, float), self.jumps.level_db
+        strayed_db = _record(slot, self.newest, measured, level_db, *self._arrays)
         self.newest = max(self.newest, slot)
         self._expected.clear()
-        self.restlessness_db += (min(strayed_db, 2.0) - self.restlessness_db) / 100
+        self.restlessness_db += (strayed_db - self.restlessness_db) / 100
 
     def predict(self, slot: int) -> np.ndarray:
         """Each series' (mean, variance) in dB, if no jump comes first."""
         if self.newest < 0:
             return self._unknown
-        self._predictors.asked_at[self._horizon(slot)] = slot
-        return self._expect(slot)
+        horizon = self._horizon(slot)
+        self._predictors.asked_at[horizon] = slot
+        return self._expect(horizon)
 
     def lasting(self) -> dict[str, np.ndarray]:
         """How the channel moves, and where it was last."""
         if self.newest >= 0:
-            self._unknown[:] = self._expect(self.newest)
+            self._unknown[:] = self._expect(0)
         weights, covariances, errors, _ = self._predictors
         return {
             "weights": weights,
@@ -128,10 +124,10 @@ class Forecast:
             array += (1 - kept) * (new[key] - array)
 
     def _horizon(self, slot: int) -> int:
-        return _NEAREST_HORIZON[min(max(slot - self.newest, 1), 64)]
+        ahead = slot - self.newest
+        return _NEAREST_HORIZON[0 if ahead < 0 else ahead if ahead < 64 else 64]
 
-    def _expect(self, slot: int) -> np.ndarray:
-        horizon = self._horizon(slot)
+    def _expect(self, horizon: int) -> np.ndarray:
         if horizon not in self._expected:
             row, level_db = self.newest % _RING, self.jumps.level_db
             self._expected[horizon] = _predict(row, horizon, level_db, *self._arrays)
@@ -219,7 +215,7 @@ def _interpolate(values: np.ndarray, early: int, late: int) -> None:
 
 @kernel
 def _describe(past: _Past, slot: int) -> float:
-    """Work out a slot's features; returns the farthest that a series is from its slowest mean."""
+    """Work out a slot's features; returns how far a series is from its slowest mean, up to 2 dB."""
     values, features, farthest = past.values, past.features[slot % _RING], 0.0
     for series in range(values.shape[1]):
         at, total, average = series * _FEATURES_PER_SERIES, 0.0, 0
@@ -232,7 +228,7 @@ def _describe(past: _Past, slot: int) -> float:
                 features[at + _LAGS + average] = total / age
                 average += 1
         farthest = max(farthest, abs(total) / _AVERAGES[-1])
-    return farthest
+    return min(farthest, 2.0)
 
 
 @kernel

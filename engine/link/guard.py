@@ -22,7 +22,7 @@ class Guard:
     def __init__(self, theta_min: float) -> None:
         self._theta_min, self._allowed = theta_min, 1 - theta_min
         self._step = min(_STEP / math.sqrt(self._allowed), 0.7)
-        self._price = _FIRST_PRICE / self._allowed if theta_min else 0.0
+        self._price = self._first_price = _FIRST_PRICE / self._allowed if theta_min else 0.0
         self._window: deque[float] = deque(maxlen=max(_WINDOW, round(4 / self._allowed)))
         self._failures = 0.0
 
@@ -36,15 +36,26 @@ class Guard:
             price = self._price * math.exp(
                 weight * self._step * (1 - passed - _AIM * self._allowed)
             )
-            self._price = min(max(price, _LEAST_PRICE), _MOST_PRICE)
+            self._price = (
+                _LEAST_PRICE
+                if price < _LEAST_PRICE
+                else price
+                if price < _MOST_PRICE
+                else _MOST_PRICE
+            )
 
     def price(self, unsettled: int) -> float:
         """Frames whose fate is unknown tend to fail together, so they weigh on the window."""
-        limit = (self._allowed + _WINDOW_SLACK) * max(len(self._window), _WINDOW / 2)
-        spare = limit - self._failures - min(_IN_FLIGHT_RISK * unsettled, limit / 4)
+        frames = len(self._window)
+        limit = (self._allowed + _WINDOW_SLACK) * (frames if frames > _WINDOW / 2 else _WINDOW / 2)
+        spare = limit - self._failures - (unsettled and min(_IN_FLIGHT_RISK * unsettled, limit / 4))
         if spare >= 3 or not self._theta_min:
             return self._price
         return max(self._price, min(2.0 ** min(3 - spare, 20), _MOST_PRICE))
+
+    def least_psr(self, price: float) -> float:
+        """For a choice by a floor and not by a price: θ_min, raised while failures are dear."""
+        return 1 - self._allowed * (self._first_price / price if price > self._first_price else 1)
 
     def can_explore(self) -> bool:
         return (

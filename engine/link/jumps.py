@@ -20,6 +20,8 @@ class Jumps:
         self._slots, self._returns = [0.0, 0.0], [0.0, 0.0]
 
     def is_jump(self, errors_db: list[float]) -> bool:
+        if abs(errors_db[0]) <= _LEAST_JUMP_DB:
+            return False
         least = max(_LEAST_JUMP_DB, _JUMP_IN_MEDIANS * self._median_error)
         return min(errors_db) > least or max(errors_db) < -least
 
@@ -32,16 +34,15 @@ class Jumps:
             self._returns[side] += error * self.last_db < 0
             self.level_db += error
             self.last_db = error
-        self._median_error = max(
-            self._median_error * (1.04 if abs(error) > self._median_error else 1 / 1.04), 0.05
-        )
+        self._median_error *= 1.04 if abs(error) > self._median_error else 1 / 1.04
+        if self._median_error < 0.05:
+            self._median_error = 0.05
 
     def chance_of_return(self, slots: int) -> float:
         """That the last jump stands undone so many slots on, as a two-state Markov chain."""
         if not self.last_db:
             return 0.0
         side = self.last_db > 0
-        back, again = (
-            min(self._returns[each] / (self._slots[each] + 3), 0.95) for each in (side, not side)
-        )
+        back = min(self._returns[side] / (self._slots[side] + 3), 0.95)
+        again = min(self._returns[not side] / (self._slots[not side] + 3), 0.95)
         return back and back / (back + again) * (1 - (1 - back - again) ** slots)

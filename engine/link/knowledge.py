@@ -37,6 +37,7 @@ class LinkKnowledge:
         spreads = _SPREAD_CONTEXTS if settings.eigen_spread else 1
         self.counts = np.zeros((spreads, len(methods), _SNR_CONTEXTS, 2))
         self._cells: Any = self.counts.data  # quicker than NumPy for one element
+        self._by_spread = settings.eigen_spread
         self._methods, self._propagates = methods, settings.propagation
         self._mode_names = mode_names(methods)
         self._modes = mode_numbers(methods)
@@ -53,7 +54,8 @@ class LinkKnowledge:
 
     def record(self, method: int, context: Measurements, success: bool) -> None:
         snr = _snr_context(context.snr_for(self._methods[method].mode))
-        self._cells[self._spread_context(context), method, snr, 0 if success else 1] += 1
+        spread = self._spread_context(context) if self._by_spread else 0
+        self._cells[spread, method, snr, 0 if success else 1] += 1
         self._frames += 1
         if self._frames % _AGEING_PERIOD == 0:
             self.counts *= self._ageing * (self.counts > 0.01)
@@ -80,7 +82,7 @@ class LinkKnowledge:
 
     def _spread_context(self, context: Measurements) -> int:
         spread_db = context.eigen_spread_db
-        if len(self.counts) == 1 or spread_db is None or not spread_db > 0:
+        if not self._by_spread or spread_db is None or not spread_db > 0:
             return 0
         return int(min(spread_db / _SPREAD_STEP_DB, len(self.counts) - 1))
 
@@ -98,4 +100,5 @@ def estimated_psr(evidence: Evidence) -> np.ndarray:
 def _snr_context(snr_db: float | None) -> int:
     if snr_db is None or not math.isfinite(snr_db):
         return _UNKNOWN
-    return 1 + min(max(round(snr_db) - _LOWEST_SNR_DB, 0), _SNR_CONTEXTS - 2)
+    context = 1 + round(snr_db) - _LOWEST_SNR_DB  # min and max would take longer than all the rest
+    return 1 if context < 1 else context if context < _SNR_CONTEXTS else _SNR_CONTEXTS - 1

@@ -23,6 +23,7 @@ class Olla(LinkPolicy):
     """
 
     uses_counts = False
+    overhears = False  # its offsets answer for its own choices
     learned = ("_offsets", "_last")
 
     def __init__(self, *arguments: Any) -> None:

@@ -11,6 +11,8 @@ from msgspec import Struct
 from cogradio.engine.link.bursts import Burst, shifted
 from cogradio.engine.link.intervals import TAIL, psr_quantiles
 from cogradio.engine.link.knowledge import Evidence, LinkKnowledge, estimated_psr
+from cogradio.engine.link.objective import Objective
+from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.policies import NoOptions
 from cogradio.engine.vocabulary import FrameResult, Measurements, Method
 
@@ -23,6 +25,8 @@ class Situation:
 
     reason = ""  # in words
     indices: np.ndarray | None = None  # what the methods were ranked by
+    workings: Any = None  # whatever `appraise` will need
+    note: Any = None  # comes back with the slot's `Burst`
 
     def __init__(
         self,
@@ -34,14 +38,16 @@ class Situation:
         knowledge: LinkKnowledge,
         allowed: np.ndarray,
         power_db: float,
+        may_lower_power: bool,
     ) -> None:
         self.slot, self.time_s, self.channel = slot, time_s, channel
         self.at_full_power = measurements
         # The newest on this channel, as at `power_db`; none after a timeout.
-        self.measurements = shifted(measurements, power_db)
+        self.measurements = shifted(measurements, power_db) if power_db else measurements
         self.unsettled = unsettled  # the methods of slots that have no outcome yet
         self.allowed = allowed  # by method; any other choice is replaced by the nearest of these
-        self.power_db = power_db
+        # The most that is allowed. A grant has one power, which its first channel may set lower.
+        self.power_db, self.may_lower_power = power_db, may_lower_power
         self._knowledge = knowledge
 
     @cached_property
@@ -60,6 +66,8 @@ class LinkPolicy(ABC):
     Options: ClassVar[type[Struct]] = NoOptions  # the type of `link.options`
     holds_theta_min: ClassVar[bool] = False
     uses_counts: ClassVar[bool] = True  # reads `Situation.evidence`, so `link.priors` reach it
+    chooses_power: ClassVar[bool] = False  # lowers `Situation.power_db` to suit `objective`
+    overhears: ClassVar[bool] = True  # can learn from the outcomes of another policy's choices
     learned: ClassVar[tuple[str, ...]] = ()  # attributes that outlive a change of θ_min or options
 
     def __init__(
@@ -70,7 +78,12 @@ class LinkPolicy(ABC):
         self.theta_min = theta_min
         self.options = options
         self.rng = rng
+        self.objective = Objective(LinkSettings(), self.rates)
         self.notices: list[str] = []  # for the operator; the daemon logs and clears them
+
+    def equip(self, objective: Objective, realtime: bool) -> None:
+        """Called once, before its first choice."""
+        self.objective = objective
 
     @abstractmethod
     def choose(self, situation: Situation) -> int:
@@ -91,11 +104,16 @@ class LinkPolicy(ABC):
         so no option may change their shapes."""
         return {}
 
-    def recalled(self, downtime_s: float) -> None:  # noqa: B027
-        """After a recall: age what is volatile, and raise `ValueError` on nonsense."""
+    def recall(self, stored: Mapping[str, np.ndarray], downtime_s: float) -> None:
+        """Extend this to age what is volatile, and to raise `ValueError` on nonsense."""
+        fill(self.lasting(), stored)
 
     def renumber(self, moves: Mapping[int, int]) -> None:  # noqa: B027
         """Channels have moved, from key to value; those left out are gone."""
+
+    def justify(self, situation: Situation, method: int) -> str:
+        """For an explanation; override it where the words take time to find."""
+        return situation.reason or "the policy's own choice"
 
     def appraise(self, situation: Situation) -> tuple[np.ndarray, ...]:
         """For an explanation: each method's PSR, and the two ends of its interval."""
@@ -108,6 +126,16 @@ class LinkPolicy(ABC):
         ceiling = situation.evidence.ceiling[situation.allowed]
         is_unrefuted = ceiling[:, 1] < 0.25
         return bool((is_unrefuted | (psr_quantiles(ceiling, 1 - TAIL) >= self.theta_min)).any())
+
+
+def fill(own: Arrays, stored: Mapping[str, np.ndarray]) -> None:
+    """Copy stored arrays into a policy's own, which they must match."""
+    if odd := own.keys() ^ stored.keys():
+        raise ValueError(f"{min(odd)!r} is {'missing' if min(odd) in own else 'unknown'}")
+    for key, array in own.items():
+        if stored[key].shape != array.shape:
+            raise ValueError(f"{key!r} has the shape {stored[key].shape}, not {array.shape}")
+        array[...] = stored[key]
 
 
 def renumbered(by_channel: Mapping[int, Value], moves: Mapping[int, int]) -> dict[int, Value]:

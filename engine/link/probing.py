@@ -7,6 +7,8 @@ and then a frame goes a few rungs up, whatever the model says; ever more seldom 
 import itertools
 from collections.abc import Sequence
 
+import numpy as np
+
 from cogradio.engine.link.policy import ladders
 from cogradio.engine.vocabulary import Method
 
@@ -24,11 +26,13 @@ class Probing:
         self._rungs = itertools.cycle(_RUNGS)
         self._wait, self._waited, self._slot = _FIRST_WAIT, 0.0, -1
 
-    def consider(self, slot: int, method: int, stillness: float) -> int:
+    def consider(self, slot: int, method: int, stillness: float, allowed: np.ndarray) -> int:
         """`method`, or the probe to send in its place."""
         self._waited += stillness**2
-        faster = self._faster[method]
-        if self._waited < self._wait or not faster:
+        if self._waited < self._wait:
+            return method
+        faster = [each for each in self._faster[method] if allowed[each]]
+        if not faster:
             return method
         self._waited, self._slot = 0.0, slot
         self._wait = min(self._wait * _BACK_OFF, _LONGEST_WAIT)

@@ -10,7 +10,10 @@ class Reach:
 
     def changes(self, can_hold: bool) -> bool:
         """Take one frame's prospects; True when the verdict turns."""
-        self._contrary = max(self._contrary + (1 if can_hold == self.is_lost else -1), 0)
+        if can_hold == self.is_lost:
+            self._contrary += 1
+        elif self._contrary:
+            self._contrary -= 1
         if self._contrary < _FRAMES:
             return False
         self.is_lost, self._contrary = not self.is_lost, 0

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from cogradio.engine.errors import InputError
+from cogradio.engine.link.objective import Objective
 from cogradio.engine.link.policy import Arrays, LinkPolicy
 from cogradio.engine.link.settings import LinkSettings, check_against
 from cogradio.engine.policies import PolicyError, blamed
@@ -14,8 +16,8 @@ from cogradio.engine.vocabulary import Method
 
 
 class Roster:
-    def __init__(self, methods: Sequence[Method], rng: np.random.Generator) -> None:
-        self._methods, self._rng = methods, rng
+    def __init__(self, methods: Sequence[Method], rng: np.random.Generator, realtime: bool) -> None:
+        self._methods, self._rng, self._realtime = methods, rng, realtime
         self.policies: dict[str, LinkPolicy] = {}
         self._stored: dict[str, Arrays] = {}  # of policies that have not run since the recall
         self.notices: list[str] = []
@@ -79,6 +81,9 @@ class Roster:
         )
         if not hasattr(policy, "notices"):
             raise PolicyError(f"policy {settings.policy} must call super().__init__(*arguments)")
+        if settings.objective != "goodput" and not policy.chooses_power:
+            raise InputError(f"link.objective: {settings.policy} cannot choose power")
+        blamed(settings.policy, policy.equip, Objective(settings, policy.rates), self._realtime)
         return policy
 
     def _enrol(self, name: str, policy: LinkPolicy) -> LinkPolicy:
@@ -97,23 +102,13 @@ def _serves_as(former: LinkPolicy, fresh: LinkPolicy) -> bool:
     return (
         type(former) is type(fresh)
         and former.options == fresh.options
+        and former.objective.aim == fresh.objective.aim
         and (former.theta_min == fresh.theta_min or not fresh.holds_theta_min)
     )
 
 
 def _restore(name: str, policy: LinkPolicy, stored: Arrays, downtime_s: float) -> None:
     try:
-        fill(policy.lasting(), stored)
-        policy.recalled(downtime_s)
+        policy.recall(stored, downtime_s)
     except Exception as error:
         raise ValueError(f"the memory of {name} does not fit: {error}") from error
-
-
-def fill(own: Arrays, stored: Mapping[str, np.ndarray]) -> None:
-    """Copy stored arrays into a policy's own, which they must match."""
-    if odd := own.keys() ^ stored.keys():
-        raise ValueError(f"{min(odd)!r} is {'missing' if min(odd) in own else 'unknown'}")
-    for key, array in own.items():
-        if stored[key].shape != array.shape:
-            raise ValueError(f"{key!r} has the shape {stored[key].shape}, not {array.shape}")
-        array[...] = stored[key]

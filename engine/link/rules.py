@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.units import Decibels, Hertz
-from cogradio.engine.vocabulary import Measurements, Method
+from cogradio.engine.vocabulary import Method
 
 Names = tuple[str, ...] | str  # of methods, MCS or modes, or patterns such as *-256qam-*
 Power = Annotated[float, Meta(ge=-100, le=0, extra={"unit": "dB"})]  # relative to full power
@@ -47,6 +47,13 @@ class Permit(NamedTuple):
     allowed: np.ndarray  # by method
     most_power_db: float
     rules: tuple[str, ...]  # the names of those that apply
+
+    def joined(self, other: "Permit") -> "Permit":
+        """For a frame that may go on either channel; where no method suits both, this one's."""
+        both, names = self.allowed & other.allowed, tuple(dict.fromkeys(self.rules + other.rules))
+        both.flags.writeable = False
+        power_db = min(self.most_power_db, other.most_power_db)
+        return Permit(both if both.any() else self.allowed, power_db, names)
 
 
 class _Clause(NamedTuple):
@@ -87,9 +94,8 @@ class Rulebook:
         self.constant = self._permits[None, -math.inf] if len(self._permits) == 1 else None
         self.ever = np.any([permit.allowed for permit in self._permits.values()], axis=0)
 
-    def permit(self, channel_hz: float | None, measured: Measurements) -> Permit:
+    def permit(self, channel_hz: float | None, snr_db: float | None) -> Permit:
         """An SNR that is not known counts as the lowest."""
-        snr_db = measured.credible_snr_for("")
         edge_db = -math.inf if snr_db is None else max(e for e in self._edges_db if e <= snr_db)
         return self._permits[channel_hz if channel_hz in self.channels_hz else None, edge_db]
 

@@ -1,10 +1,13 @@
 """The `link` section of a config, and each built-in policy's options."""
 
 import fnmatch
+import importlib.util
+import pkgutil
 from collections.abc import Sequence
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.link.rules import MOST_RULES, Names, Rule, Rulebook
@@ -52,6 +55,38 @@ class ThompsonOptions(Struct, frozen=True):
     truncate: bool = True  # as ns-3 does, so that a count which has decayed below 1 is lost
 
 
+class BayesOptions(Struct, frozen=True):
+    model: Literal["full", "semi-naive-a", "semi-naive-b", "semi-naive-c", "naive"] = "full"
+    explore: Probability = 0.1  # the share of slots, while θ_min can spare a failure
+
+
+class FittedOptions(Struct, frozen=True):
+    model: Path | None = None  # from `cogradio train`; without one it learns online
+    explore: Probability = 0.05
+
+
+class GeneticOptions(AutoOptions, frozen=True):
+    search: Literal["genetic", "particle-swarm", "ant-colony"] = "genetic"
+
+
+class CaseOptions(AutoOptions, frozen=True):
+    radius_db: Annotated[float, Meta(gt=0, le=20, extra={"unit": "dB"})] = 0.5  # of a near case
+
+
+class MetaOptions(Struct, frozen=True):
+    members: tuple[str, ...] = ("auto", "bayes", "olla")
+    explore: Probability = 0.06
+
+    def __post_init__(self) -> None:
+        structs.force_setattr(self, "members", tuple(dict.fromkeys(map(str.lower, self.members))))
+        able = [name for name in LINK_POLICIES if name not in ("fixed", "meta")]
+        for name in self.members:
+            if name not in able:
+                raise ValueError(f"{name!r} cannot be a member{nearest(name, able)}")
+        if not set(self.members) & {*PURSUERS, "rota"}:
+            raise ValueError("the members need one that holds θ_min, such as auto")
+
+
 _HERE = "cogradio.engine.link"
 LINK_POLICIES = {
     "auto": Builtin(f"{_HERE}.auto:Auto", AutoOptions),
@@ -64,7 +99,15 @@ LINK_POLICIES = {
     "olla": Builtin(f"{_HERE}.olla:Olla", OllaOptions),
     "minstrel": Builtin(f"{_HERE}.minstrel:Minstrel", MinstrelOptions),
     "thompson": Builtin(f"{_HERE}.thompson:Thompson", ThompsonOptions),
+    "bayes": Builtin(f"{_HERE}.bayes:Bayes", BayesOptions),
+    "tree": Builtin(f"{_HERE}.tree:Tree", FittedOptions),
+    "neural": Builtin(f"{_HERE}.neural:Neural", FittedOptions),
+    "genetic": Builtin(f"{_HERE}.genetic:Genetic", GeneticOptions),
+    "case-based": Builtin(f"{_HERE}.cases:CaseBased", CaseOptions),
+    "meta": Builtin(f"{_HERE}.meta:Meta", MetaOptions),
 }
+PURSUERS = ("auto", "bayes", "tree", "neural", "genetic", "case-based")  # of any objective
+_EXTRAS = {"sklearn": ("scikit-learn", "learn"), "pymoo": ("pymoo", "search")}
 
 
 class Prior(Struct, frozen=True):
@@ -88,6 +131,10 @@ class LinkSettings(Struct, frozen=True):
     pinned: Names = ()  # only these may be used
     banned: Names = ()
     rules: Annotated[tuple[Rule, ...], Meta(max_length=MOST_RULES)] = ()
+    objective: Literal["goodput", "power", "energy", "mix"] = "goodput"
+    min_rate: Annotated[float, Meta(ge=0)] = 0.0  # bits delivered per subcarrier use
+    power_weight: Probability = 0.5  # in the mix; the rest is goodput's
+    circuit_power: Annotated[float, Meta(ge=0, le=1000)] = 0.1  # for energy; of full power
 
     def rulebook(self, methods: Sequence[Method]) -> Rulebook:
         return Rulebook(methods, self.pinned, self.banned, self.rules)
@@ -96,10 +143,12 @@ class LinkSettings(Struct, frozen=True):
 def check_against(settings: LinkSettings, methods: Sequence[Method]) -> int | None:
     """Refuse what a radio with these methods cannot do; returns the number of a fixed method."""
     names = [method.name.lower() for method in methods]
-    fastest = max(method.rate for method in methods)
     rules = settings.rulebook(methods)
+    fastest = max(method.rate for n, method in enumerate(methods) if rules.ever[n])
     if isinstance(settings.options, RotaOptions) and settings.options.c_min > fastest:
         raise InputError(f"link.options.c_min: no method is that fast; the top rate is {fastest:g}")
+    _check_objective(settings, fastest)
+    _check_needs(settings.policy, settings.options, methods)
     for prior in settings.priors:
         if not fnmatch.filter(names, prior.methods.lower()):
             raise InputError(
@@ -123,3 +172,42 @@ def check_against(settings: LinkSettings, methods: Sequence[Method]) -> int | No
             f"link.method: link.pinned, link.banned or link.rules never allow {settings.method}"
         )
     return fixed
+
+
+def require(module: str, user: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        package, extra = _EXTRAS[module]
+        raise InputError(
+            f"{user} needs {package}; install it with: pip install 'cogradio[{extra}]'"
+        )
+
+
+def _check_objective(settings: LinkSettings, fastest: float) -> None:
+    objective, min_rate = settings.objective, settings.min_rate
+    if objective == "goodput":
+        return
+    if objective == "power" and not min_rate:
+        raise InputError("link.min_rate is needed with 'objective: power'")
+    if min_rate > fastest:
+        raise InputError(
+            f"link.min_rate: no allowed method is that fast; the top rate is {fastest:g}"
+        )
+    options = settings.options
+    names = options.members if isinstance(options, MetaOptions) else [settings.policy]
+    if settings.policy in LINK_POLICIES and not set(names) & set(PURSUERS):
+        raise InputError(
+            f"link.objective: {', '.join(names)} cannot choose power; {', '.join(PURSUERS)} can"
+        )
+
+
+def _check_needs(policy: str, options: Any, methods: Sequence[Method]) -> None:
+    """Of libraries that are extras, and of a model file."""
+    if isinstance(options, MetaOptions):
+        for member in options.members:
+            _check_needs(member, LINK_POLICIES[member].options(), methods)
+    elif isinstance(options, FittedOptions) and options.model is not None:
+        pkgutil.resolve_name(LINK_POLICIES[policy].implementation).load(options.model, methods)
+    elif isinstance(options, FittedOptions):
+        require("sklearn", f"the policy {policy}")
+    elif isinstance(options, GeneticOptions) and options.search != "ant-colony":
+        require("pymoo", f"the {options.search} search")

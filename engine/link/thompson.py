@@ -1,6 +1,7 @@
 """Thompson sampling, as ns-3's Wi-Fi rate manager does it."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,8 @@ class Thompson(LinkPolicy):
     def lasting(self) -> Arrays:
         return {"counts": self._counts}
 
-    def recalled(self, downtime_s: float) -> None:
+    def recall(self, stored: Mapping[str, np.ndarray], downtime_s: float) -> None:
+        super().recall(stored, downtime_s)
         if (self._counts < 0).any():
             raise ValueError("a count is negative")
         self._counts *= math.exp(-self.options.decay_hz * min(downtime_s, 1e9))

@@ -22,7 +22,7 @@ from cogradio.engine.link.offsets import (
     mode_numbers,
     order_numbers,
 )
-from cogradio.engine.vocabulary import Curve, Method
+from cogradio.engine.vocabulary import Curve, Measurements, Method
 
 TYPICAL_SPREAD_DB, _SPREAD_SCALE_DB = 12.0, 6.0
 _KNEE_DB = 18.0
@@ -34,6 +34,11 @@ _HEALING = 5e-4  # per frame, the share of these two posteriors that returns to 
 _LOGISTIC_TO_NORMAL = 2.0  # matches the tails, where θ_min has the link work
 _CHANGE_DB, _CHANGE_VARIANCE, _CHANGE_LOG_ODDS = 3.0, 4.0, 10.0
 _AGEING_PERIOD = 8  # outcomes
+
+
+def credible_spread_db(measured: Measurements) -> float:
+    spread_db = measured.eigen_spread_db
+    return spread_db if spread_db is not None and -20 < spread_db < 80 else TYPICAL_SPREAD_DB
 
 
 class Posterior(NamedTuple):
@@ -55,7 +60,8 @@ class _Methods(NamedTuple):
 
 class Thresholds:
     def __init__(self, methods: Sequence[Method], curves: Sequence[Curve], published: bool) -> None:
-        self._design = design = design_offsets(methods, curves, published)
+        design = design_offsets(methods, curves, published)
+        self._design = tuple(design)
         modes, orders = mode_numbers(methods), order_numbers(methods)
         self._methods = _Methods(
             np.array([curve.threshold_db for curve in curves], float),
@@ -78,11 +84,20 @@ class Thresholds:
     def assess(
         self, forecast: np.ndarray, jump_db: float, jump_chance: float, curiosity: float
     ) -> np.ndarray:
-        """Each method's PSR, Gittins index and the PSR's variance, at a `Forecast`'s prediction.
+        """At a `Forecast`'s prediction, rows of PSR, Gittins index and PSR variance, and a spare.
 
         With `jump_chance`, the SNR is `jump_db` away from that.
         """
         return _assess(forecast, jump_db, jump_chance, curiosity, *self._arrays)
+
+    def indices(
+        self, outlook: tuple[np.ndarray, float, float, float], powers_db: np.ndarray
+    ) -> np.ndarray:
+        """[power, method], where `outlook` is what `assess` takes."""
+        forecast, rest = outlook[0], outlook[1:]
+        return np.array(
+            [_assess(louder(forecast, db), *rest, *self._arrays)[1] for db in powers_db]
+        )
 
     def record(
         self,
@@ -96,12 +111,14 @@ class Thresholds:
     ) -> None:
         """`weight` trials, of which a share `passed`. `variance` is the doubt about their SNR, and
         `mishap` the chance of a failure that has nothing to do with the method."""
-        for success, part in ((True, weight * passed), (False, weight * (1 - passed))):
-            if part:
-                _record(method, success, part, snr_db, variance, spread_db, mishap, *self._arrays)
+        frame = snr_db, variance, spread_db, mishap, *self._arrays
+        if passed > 0:
+            _record(method, True, weight * passed, *frame)
+        if passed < 1:
+            _record(method, False, weight * (1 - passed), *frame)
         self._outcomes += 1
         if self._outcomes % _AGEING_PERIOD == 0:
-            _age(abs(spread_db - self._spread_db), self.posterior, self._design)
+            _age(abs(spread_db - self._spread_db), self._arrays[0], self._design)
             self._spread_db = spread_db
 
     def check(self) -> None:
@@ -117,27 +134,32 @@ class Thresholds:
         self.posterior.covariance[WHOLE_RADIO, WHOLE_RADIO] += variance
 
 
+def louder(forecast: np.ndarray, gain_db: float) -> np.ndarray:
+    forecast = forecast.copy()
+    forecast[:-1, 0] += gain_db
+    return forecast
+
+
 @kernel
 def _normal_cdf(z: float) -> float:
     return 0.0 if z < -5 else 1.0 if z > 5 else 0.5 * math.erfc(-z / math.sqrt(2))
 
 
 @kernel
-def _expected(beliefs: np.ndarray, row: int, values: np.ndarray, power: int = 1) -> float:
-    total = 0.0
-    for n in range(len(values)):
-        total += beliefs[row, n] * (values[n] if power == 1 else values[n] * values[n])
-    return total
+def _expected(beliefs: np.ndarray, values: np.ndarray) -> np.ndarray:
+    means = np.zeros(len(beliefs))
+    for row in range(len(beliefs)):
+        for n in range(len(values)):
+            means[row] += beliefs[row, n] * values[n]
+    return means
 
 
 @kernel
-def _weigh_terms(
-    loads: np.ndarray, method: int, snr_db: float, spread_db: float, weights: np.ndarray
-) -> None:
-    for term in range(len(weights)):
-        weights[term] = loads[method, term]
-    weights[-2] *= min((spread_db - TYPICAL_SPREAD_DB) / _SPREAD_SCALE_DB, 2.0)
-    weights[-1] *= max(snr_db - _KNEE_DB, 0.0) / 10
+def _scale(term: int, snr_db: float, spread_db: float) -> float:
+    """Of a term's load: the last two go with the eigen-spread, and with the SNR."""
+    if term == TERMS - 2:
+        return min((spread_db - TYPICAL_SPREAD_DB) / _SPREAD_SCALE_DB, 2.0)
+    return max(snr_db - _KNEE_DB, 0.0) / 10 if term == TERMS - 1 else 1.0
 
 
 @kernel
@@ -151,39 +173,35 @@ def _assess(
 ) -> np.ndarray:
     offsets, covariance, ceilings, blurs, _ = posterior
     threshold_db, width_variance, modes, orders, places, loads = methods
-    verdict, weights = np.zeros((3, len(places))), np.empty(places.shape[1])
+    verdict, weights = np.zeros((4, len(places))), np.empty(places.shape[1])
+    ceiling_of, square_of = _expected(ceilings, _CEILINGS), _expected(ceilings, _CEILINGS**2)
+    blur_of = _expected(blurs, _BLURS)
     for method in range(len(places)):
-        _weigh_terms(loads, method, forecast[modes[method], 0], forecast[-1, 0], weights)
-        margin, doubt = forecast[modes[method], 0] - threshold_db[method], 0.0
+        mode, order = modes[method], orders[method]
+        margin, doubt = forecast[mode, 0] - threshold_db[method], 0.0
         for term in range(TERMS):
+            weights[term] = loads[method, term] * _scale(term, forecast[mode, 0], forecast[-1, 0])
             place = places[method, term]
             margin -= weights[term] * offsets[place]
             shared = weights[term] * covariance[place, place]
             for other in range(term):
                 shared += 2 * weights[other] * covariance[place, places[method, other]]
             doubt += weights[term] * shared
-        total = (
-            doubt
-            + forecast[modes[method], 1]
-            + width_variance[method]
-            + _expected(blurs, modes[method], _BLURS)
-        )
+        total = doubt + forecast[mode, 1] + width_variance[method] + blur_of[mode]
         z, jumped = margin / math.sqrt(total), (margin + jump_db) / math.sqrt(total)
         clear = _normal_cdf(z)
         if jump_chance > 1e-4:
             clear += jump_chance * (_normal_cdf(jumped) - clear)
         if clear == 0:
             continue
-        ceiling = _expected(ceilings, orders[method], _CEILINGS)
+        ceiling = ceiling_of[order]
         psr = ceiling * clear
         # Take the Beta posterior with this mean and with the variance that trials could remove.
         # Its index is near mean + deviation × √(s / 2), with s ∝ 1 / trials (Brezzi and Lai).
         variance = (
             ceiling**2 * doubt / total * math.exp(-z * z) / (2 * math.pi) if abs(z) < 4 else 0.0
         )
-        variance += clear**2 * max(
-            _expected(ceilings, orders[method], _CEILINGS, 2) - ceiling**2, 0
-        )
+        variance += clear**2 * max(square_of[order] - ceiling**2, 0)
         per_trial = variance / max(psr * (1 - psr), variance, 1e-12)
         verdict[0, method], verdict[2, method] = psr, variance
         verdict[1, method] = min(
@@ -220,15 +238,15 @@ def _record(
     threshold_db, width_variance, modes, orders, all_places, loads = methods
     mode, order, places = modes[method], orders[method], all_places[method]
     weights, pull = np.empty(len(places)), np.zeros(len(offsets))
-    _weigh_terms(loads, method, snr_db, spread_db, weights)
     margin, sharp = snr_db - threshold_db[method], variance + width_variance[method]
     for term in range(len(places)):
+        weights[term] = loads[method, term] * _scale(term, snr_db, spread_db)
         margin -= weights[term] * offsets[places[term]]
         for n in range(len(pull)):
             pull[n] += weights[term] * covariance[places[term], n]
     for term in range(len(places)):
         sharp += weights[term] * pull[places[term]]
-    total, ceiling = sharp + _expected(blurs, mode, _BLURS), _expected(ceilings, order, _CEILINGS)
+    total, ceiling = sharp + _expected(blurs, _BLURS)[mode], _expected(ceilings, _CEILINGS)[order]
     chance = _likelihood(success, ceiling, margin, total, mishap)
 
     for n in range(len(_CEILINGS)):
@@ -261,9 +279,10 @@ def _record(
 
 
 @kernel
-def _age(motion_db: float, posterior: Posterior, design: Offsets) -> None:
+def _age(motion_db: float, posterior: Arrays, priors: Arrays) -> None:
     """Everything relaxes towards its prior."""
     offsets, covariance, ceilings, blurs, _ = posterior
+    design = Offsets(*priors)
     kept = np.exp(-_AGEING_PERIOD * design.per_frame - min(motion_db, 8.0) * design.per_motion)
     for row in range(len(offsets)):
         offsets[row] += (1 - kept[row]) * (design.means[row] - offsets[row])

@@ -51,6 +51,14 @@ WINDOW_LENGTHS = {
     for theta_min, *lengths in map(str.split, _WINDOWS.strip().splitlines())
     for offset, length in zip(_OFFSETS[-len(lengths) :], lengths, strict=True)
 }
+# Parameters, and mean spectral efficiency.
+BAYES_MODELS = {
+    "full": (84152, 10.5),
+    "semi-naive-a": (30346, 5.9),
+    "semi-naive-b": (30646, 8.6),
+    "semi-naive-c": (29254, 5.0),
+    "naive": (28248, 5.0),
+}
 # (policy, γ or ε, antenna correlation): total return over optimal, after 50 and 500 trials.
 RETURNS = {
     ("gittins-nrp", 0.5, 0.1): (0.73, 0.93),

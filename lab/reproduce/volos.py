@@ -11,6 +11,7 @@ from cogradio.engine.link.rota import min_training_window
 from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings, RotaOptions
 from cogradio.lab.reproduce import published
 from cogradio.lab.reproduce.table import Table
+from cogradio.lab.reproduce.volos_bayes import trade_offs
 from cogradio.lab.reproduce.volos_model import Trials, run_trials
 
 _SNRS_DB = range(0, 51, 5)
@@ -28,6 +29,7 @@ class VolosExperiments:
             "snr": self.snr,
             "trials": self.trials,
             "rota": self.rota,
+            "bayes": lambda: [trade_offs(antennas)],
         }
 
     def gittins(self) -> list[Table]:

@@ -42,12 +42,16 @@ def draw_link(
     antennas: int, snr_db: float, correlation: float, rng: np.random.Generator
 ) -> tuple[list[Method], list[float]]:
     """The methods, and the PSR of each on one random channel."""
-    root, snr = correlating(antennas, correlation), power_ratio(snr_db)
+    root = correlating(antennas, correlation)
     channel = root @ (rng.normal(size=(antennas, antennas, 2)) @ [1, 1j] / np.sqrt(2)) @ root
-    covariance, strongest = (
-        np.kron(root @ root, root @ root),
-        float(np.linalg.norm(channel, 2) ** 2),
-    )
+    return link_on(channel, np.kron(root @ root, root @ root), snr_db)
+
+
+def link_on(
+    channel: np.ndarray, covariance: np.ndarray, snr_db: float
+) -> tuple[list[Method], list[float]]:
+    antennas, snr = len(channel), power_ratio(snr_db)
+    strongest = float(np.linalg.norm(channel, 2) ** 2)
     methods, psr = [], []
     for order, (modulation, code) in enumerate(MCS):
         form, gain = Format.named(f"siso-{modulation}-{code}"), _FREE_DISTANCES[code]
