@@ -63,14 +63,8 @@ class Bench:
     def __init__(self, plan: Plan, realtime: bool = False) -> None:
         self.radio, settings, self._slot = ModelRadio(plan.setup), plan.config.link, 0
         offered, rng = self.radio.capabilities, np.random.default_rng(plan.setup.seed)
-        self.link = LinkAdaptation(
-            LINK.load(settings.policy),
-            settings,
-            offered.methods,
-            rng,
-            offered.channels_hz,
-            realtime,
-        )
+        told = structs.replace(offered, realtime=realtime)
+        self.link = LinkAdaptation(LINK.load(settings.policy), settings, told.methods, rng, told)
         self._time_s = 0.0
 
     def run(self, slots: int) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from cogradio.engine.link.roster import Roster
 from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.link.warden import Warden
 from cogradio.engine.policies import PolicyError, blamed
-from cogradio.engine.vocabulary import Choice, FrameResult, Measurements, Method
+from cogradio.engine.vocabulary import Capabilities, Choice, FrameResult, Measurements, Method
 
 _WHOLE_NUMBERS = (int, np.integer)
 _NOTHING_YET = (-1, UNMEASURED)
@@ -28,13 +28,14 @@ class LinkAdaptation:
         settings: LinkSettings,
         methods: Sequence[Method],
         rng: np.random.Generator,
-        channels_hz: Sequence[float] = (),
-        realtime: bool = False,
+        radio: Capabilities | None = None,
     ) -> None:
+        """Without `radio`, it is taken to be a simulated one whose channels no rule names."""
+        realtime = radio is not None and radio.realtime
         self._methods, self._roster = methods, Roster(methods, rng, realtime)
         self.notices = self._roster.notices  # for the operator; the daemon logs and clears them
         rules = settings.rulebook(methods)
-        self.settings, self._warden = settings, Warden(rules, channels_hz, self._snr_on)
+        self.settings, self._warden = settings, Warden(rules, radio, self._snr_on)
         self.notices += self._warden.doubts()
         self.policy = self._roster.prepare(kind, settings)()
         self.knowledge = LinkKnowledge(methods, settings)
@@ -42,7 +43,7 @@ class LinkAdaptation:
         self._latest: dict[int, tuple[int, Measurements]] = {}  # by channel, with their slot
         self._flight = Flight()
         self._gathered: dict[Decision, list[FrameResult]] = {}  # results not yet digested
-        self._has_bursts = False
+        self._has_bursts = radio is not None and radio.has_peer
         self._last: tuple[Situation, LinkPolicy, str, tuple[str, ...], int, int] | None = None
 
     def decide(self, slot: int, time_s: float, channels: Sequence[int]) -> list[int]:
@@ -62,27 +63,15 @@ class LinkAdaptation:
             allowed, _, rules = constant or warden.permit(channel, power_db)
             _, context = self._latest.get(channel, _NOTHING_YET)
             situation = Situation(
-                slot,
-                time_s,
-                channel,
-                context,
-                unsettled,
-                self.knowledge,
-                allowed,
-                power_db,
-                not decisions,
+                slot, time_s, channel, context, unsettled, self.knowledge, allowed, power_db
             )
+            situation.may_lower_power = not decisions
             method = wanted = self._choose(situation)
             if not allowed[wanted]:
                 method = warden.rules.stand_in(wanted, allowed)
             if not decisions:
                 if not constant:
-                    capping = warden.permit(channel, 0.0).rules
-                    lowered = warden.permit(channel, situation.power_db).rules
-                    rules = tuple(dict.fromkeys(capping + rules + lowered))
-                    situation.power_db = warden.raised(
-                        channel, method, situation.power_db, power_db
-                    )
+                    rules = warden.review(situation, method, power_db)
                 power_db = self.power_db = float(situation.power_db)
                 self._last = situation, self.policy, self.settings.policy, rules, wanted, method
             decisions.append(Decision(channel, channel, method, power_db, context, situation.note))
@@ -103,16 +92,11 @@ class LinkAdaptation:
             return
         if len(decisions) > 1 or decisions[0].asked != used.channel:
             _, context = self._latest.get(used.channel, _NOTHING_YET)
-            unasked = Decision(
-                used.channel, used.channel, used.method, decisions[0].power_db, context
-            )
+            power_db = decisions[0].power_db
+            unasked = Decision(used.channel, used.channel, used.method, power_db, context)
             decisions[:] = [each for each in decisions if each.asked == used.channel] or [unasked]
             if slot in self._flight.unsettled:
                 self._flight.unsettled[slot] = used.method
-            if decisions[0] is unasked:
-                self._warden.lingering = used.channel
-        if self._warden.lingering is not None:
-            self._warden.lingering = decisions[0].channel
 
     def learn(self, result: FrameResult) -> None:
         """A slot may have any number of results, and they may come at any time."""
@@ -122,9 +106,8 @@ class LinkAdaptation:
         if result.channel != decision.channel:
             result = structs.replace(result, channel=decision.channel)
         # Credit the context that the choice was made in: how stale it was is part of the risk.
-        context = (
-            shifted(decision.context, decision.power_db) if decision.power_db else decision.context
-        )
+        context, power_db = decision.context, decision.power_db
+        context = shifted(context, power_db) if power_db else context
         self.knowledge.record(result.method, context, result.outcome == "ack")
         if type(self.policy).learn is not LinkPolicy.learn:
             blamed(self.settings.policy, self.policy.learn, result)

@@ -23,6 +23,7 @@ Value = TypeVar("Value")
 class Situation:
     """What a policy may look at to choose one slot's method, and where it may say why."""
 
+    may_lower_power = False  # a grant has one power, which its first channel sets
     reason = ""  # in words
     indices: np.ndarray | None = None  # what the methods were ranked by
     workings: Any = None  # whatever `appraise` will need
@@ -38,7 +39,6 @@ class Situation:
         knowledge: LinkKnowledge,
         allowed: np.ndarray,
         power_db: float,
-        may_lower_power: bool,
     ) -> None:
         self.slot, self.time_s, self.channel = slot, time_s, channel
         self.at_full_power = measurements
@@ -46,8 +46,7 @@ class Situation:
         self.measurements = shifted(measurements, power_db) if power_db else measurements
         self.unsettled = unsettled  # the methods of slots that have no outcome yet
         self.allowed = allowed  # by method; any other choice is replaced by the nearest of these
-        # The most that is allowed. A grant has one power, which its first channel may set lower.
-        self.power_db, self.may_lower_power = power_db, may_lower_power
+        self.power_db = power_db  # the most that is allowed
         self._knowledge = knowledge
 
     @cached_property

@@ -8,19 +8,21 @@ from functools import partial
 
 import numpy as np
 import pytest
+from msgspec import structs
 from scipy.special import expit
-from support import plan, wait_for
+from support import THREE_CHANNELS, plan, wait_for
 
 from cogradio.daemon.cycle import Cycle
 from cogradio.daemon.run_log import RunLog
 from cogradio.engine.errors import InputError
+from cogradio.engine.link.adaptation import LinkAdaptation
+from cogradio.engine.link.auto import Auto
 from cogradio.engine.link.classifiers import Classifier
 from cogradio.engine.link.errands import Errand
 from cogradio.engine.link.features import Features
 from cogradio.engine.link.neural import Neural
 from cogradio.engine.link.settings import PURSUERS
 from cogradio.engine.link.tree import Tree
-from cogradio.engine.vocabulary import Choice
 from cogradio.flowgraphs.model.radio import ModelRadio
 from cogradio.lab.bench.search import SEARCHES, attempt
 from cogradio.lab.policy_kit import Bench
@@ -103,8 +105,16 @@ def test_a_cap_on_power_follows_its_channel():
     assert link.notices == ["link.rules names 1000 MHz, which is not a channel here"]
     link.renumber([None, 0], [905e6, 915e6])
     assert [power_on(0, 0), power_on(1, 1), power_on(2, 0, 1), power_on(3, 0)] == [0, -9, -9, 0]
-    link.note_use(3, Choice(1, 0))  # the radio stayed on the capped channel
-    assert power_on(4, 0) == -9
+
+
+def test_a_channels_rule_binds_every_grant_where_a_peer_may_lead_there():
+    config, setup = plan(
+        *THREE_CHANNELS, "link.rules=[{channel: 915M, max_power_db: -9, only: stbc}]"
+    )
+    radio = structs.replace(setup.capabilities, has_peer=True)
+    link = LinkAdaptation(Auto, config.link, METHODS, np.random.default_rng(0), radio)
+    (method,) = link.decide(0, 0.0, [0])
+    assert (METHODS[method].mode, link.power_db) == ("stbc", -9)
 
 
 @pytest.mark.parametrize(
