@@ -2,7 +2,7 @@
 
 A classifier that trusted only what has passed would never move up. So its prior is the published
 curves, made optimistic, and a success also counts for sturdier methods and better SNRs nearby, as a
-failure does against frailer and worse ones.
+failure does against all frailer and worse ones.
 """
 
 from collections.abc import Mapping
@@ -19,7 +19,9 @@ from cogradio.engine.link.policy import Arrays, Situation
 
 _LOWEST_SNR_DB = -10  # Volos begins at 0 dB, well above what our sturdiest methods need
 _PRIOR_TRIALS, _OPTIMISM_DB, _PRIOR_WIDTH_DB = 3.0, 0.5, 0.6
-_NEARBY = np.outer(*2 * [0.4 ** np.arange(4)])  # a trial's weight, by steps in SNR and in d_min
+# A trial's weight, by steps in SNR and in d_min. A failure reaches far: distortion spoils any SNR.
+_OF_A_SUCCESS = np.outer(0.4 ** np.arange(4), 0.4 ** np.arange(4))
+_OF_A_FAILURE = np.outer(0.95 ** np.arange(SNRS), 0.9 ** np.arange(22))
 _REFRESH, _HALF_LIFE = 256, 10_000  # slots
 
 
@@ -73,12 +75,12 @@ class Bayes(Learner):
     def _record(self, burst: Burst, snr_db: float, spread_db: float) -> None:
         mode, snr, spread, order = self._cell(burst.method, snr_db, spread_db)
         passes, failures = self._counts[:, mode, :, spread]
-        for cells, share in (
-            (passes[snr:, order::-1], burst.passed),
-            (failures[snr::-1, order:], 1 - burst.passed),
+        for cells, share, weights in (
+            (passes[snr:, order::-1], burst.passed, _OF_A_SUCCESS),
+            (failures[snr::-1, order:], 1 - burst.passed, _OF_A_FAILURE),
         ):
-            near = cells[: len(_NEARBY), : len(_NEARBY)]
-            near += burst.weight * share * _NEARBY[: near.shape[0], : near.shape[1]]
+            near = cells[: weights.shape[0], : weights.shape[1]]
+            near += burst.weight * share * weights[: near.shape[0], : near.shape[1]]
         self._slots += 1
         if self._slots % _REFRESH == 0:
             kept = 0.5 ** (_REFRESH / _HALF_LIFE)
