@@ -25,6 +25,7 @@ from cogradio.cli import (
     run,
     schema,
     sense,
+    train,
 )
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.policies import PolicyError
@@ -55,6 +56,7 @@ for command in (
     keys.keys,
     install.install,
     radio.idle,
+    train.train,
 ):
     app.command()(command)
 

@@ -11,7 +11,7 @@ def reproduce(
     name: Annotated[
         str | None,
         Argument(
-            help="Volos: gittins, window, returns, snr, trials, rota. Zhao: index, bound,"
+            help="Volos: gittins, window, returns, snr, trials, rota, bayes. Zhao: index, bound,"
             " round-robin, factor, optimality, channels, tracking, separation. All if left out."
         ),
     ] = None,

@@ -29,7 +29,9 @@ class DaemonSettings(Struct, frozen=True):
     control: str | None = None  # where `ctl` finds it, beside the socket that follows from the path
     state: Path | None = None  # without it, a run starts cold and stores nothing
     log: Path | None = None  # a run log that rotates
-    log_cap_mb: Annotated[float, Meta(ge=0.1, le=1e9, extra={"unit": "MB"})] = 100.0  # for all of its segments
+    log_cap_mb: Annotated[float, Meta(ge=0.1, le=1e9, extra={"unit": "MB"})] = (
+        100.0  # for all of its segments
+    )
     metrics: str | None = None  # PORT or HOST:PORT, for Prometheus
 
 

@@ -39,7 +39,7 @@ class Cycle:
             )
         link_rng, self._spectrum_rng = (np.random.default_rng([seed, 100 + n]) for n in range(2))
         self.link = LinkAdaptation(
-            LINK.load(config.link.policy), config.link, capabilities.methods, link_rng, wanted
+            LINK.load(config.link.policy), config.link, capabilities.methods, link_rng, capabilities
         )
         self._radio = radio
         self.spectrum: SpectrumAccess | None = None
@@ -113,6 +113,8 @@ class Cycle:
             report = self._radio.next_report()
             if report.slot < self._silent_until and report.used is None:
                 report = structs.replace(report, readings=())  # nothing could read idle
+            if power_db := self.link.power_in(report.slot):
+                report = structs.replace(report, power_db=power_db)
             self._learn(report)
             self._grant_more(slots, end_s)  # first, so that the radio works while the observers do
             for observer in observers:

@@ -27,6 +27,7 @@ _FIGURES = (
         "slots_per_second",
         "radio_time_s",
         "linked",
+        "mean_power_db",
     ),
     *(
         "fraction_of_oracle",

@@ -46,6 +46,7 @@ class _Line(Struct, omit_defaults=True, gc=False):
     effective_snr_db: dict[str, float]
     readings: tuple[Reading, ...]
     linked: bool | None = None
+    power_db: float = 0.0
     changes: dict[str, Any] | None = None
     notices: tuple[str, ...] | None = None
 
@@ -145,7 +146,7 @@ class RunLog:
             result.frame_id if result else None,
             result.payload_bytes if result else None,
             measured.snr_db, measured.eigen_spread_db, measured.effective_snr_db,
-            report.readings, report.peering.linked if report.peering else None,
+            report.readings, report.peering.linked if report.peering else None, report.power_db,
         )  # fmt: skip
 
     def _write(self, lines: bytes) -> None:

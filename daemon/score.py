@@ -1,5 +1,6 @@
 """A run's figures. The simulator's truth is read here and nowhere else."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ class Score:
         self._methods: Counter[int] = Counter()
         self._slots = self._acked_bytes = self._known_slots = self._idle_slots_used = 0
         self._returns = self._best_returns = self._radio_time_s = 0.0
+        self._power = self._slots_sent = 0.0
         self._sensed_idle = self._interrupted = 0
         self._sensed_busy: Counter[float] = Counter()
         self._collisions: Counter[float] = Counter()  # by frequency, as the list may change
@@ -35,6 +37,9 @@ class Score:
         if report.peering is not None:
             self._peering = report.peering
             self._linked_slots += report.peering.linked
+        if report.used is not None:
+            self._power += 10 ** (report.power_db / 10)
+            self._slots_sent += 1
         if report.truth is None:
             return
         self._best_returns += report.truth.best_return or 0.0
@@ -84,6 +89,8 @@ class Score:
                 "linked": self._linked_slots / self._slots,
                 "counters": self._peering.counters,
             }
+        if self._slots_sent:
+            figures["mean_power_db"] = 10 * math.log10(self._power / self._slots_sent)
         if self._best_returns:
             figures["fraction_of_oracle"] = self._returns / self._best_returns
         if self._known_slots:

@@ -177,6 +177,7 @@ class Report(Struct, frozen=True, tag="report"):
     last: bool = False  # the radio has no more to give, as at the end of a recording
     peering: Peering | None = None
     notices: tuple[str, ...] = ()  # for the operator
+    power_db: float = 0.0  # of its grant; the daemon fills it in
 
 
 class Radio(Protocol):

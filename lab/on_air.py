@@ -4,12 +4,12 @@ the same conditions, and each keeps its own knowledge."""
 import logging
 import random
 from collections.abc import Iterator, Sequence
-
 from pathlib import Path
-from cogradio.daemon.mute import MuteMark
+
 from cogradio.daemon.config import Plan
 from cogradio.daemon.connection import open_radio
 from cogradio.daemon.cycle import Cycle
+from cogradio.daemon.mute import MuteMark
 from cogradio.daemon.score import Score
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.vocabulary import Radio
@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 def check_on_air(plans: Sequence[Plan], config: Path) -> None:
     setup, state = plans[0].setup, plans[0].config.daemon.state
     if mark := MuteMark(config, state.resolve() if state else None).find():
-        raise InputError(f"this node is muted until 'cogradio ctl CONFIG unmute', as {mark} records")
+        raise InputError(
+            f"this node is muted until 'cogradio ctl CONFIG unmute', as {mark} records"
+        )
     if not (setup.profile.has_peer and setup.transmit):
         raise InputError("--on-air needs a node that transmits, on hardware or 'profile: air'")
     if setup.traffic != "saturate":

@@ -47,7 +47,7 @@ class _Terminal(io.TextIOWrapper):
 
 
 @contextlib.contextmanager
-def observed(plan: Plan, cycle: Cycle, view: View) -> Iterator[Callable[[int], None]]:
+def observed(plan: Plan, cycle: Cycle, view: View) -> Iterator[Callable[[int], object]]:
     """Yields a call that runs so many slots under all three, and then scrapes the metrics."""
     capabilities = plan.setup.capabilities
     os.environ["TERM"] = "xterm"  # nothing would be drawn on a dumb one
@@ -73,7 +73,7 @@ def observed(plan: Plan, cycle: Cycle, view: View) -> Iterator[Callable[[int], N
 def _cost(profile: str, slots: int, view: View, target: float) -> Row:
     plan = plan_for(profile)
 
-    def rate(run: Callable[[int], None]) -> float:
+    def rate(run: Callable[[int], object]) -> float:
         started = time.perf_counter()
         run(slots)
         return slots / (time.perf_counter() - started)

@@ -11,7 +11,7 @@ from cogradio.lab.bench.result import Row
 SUITES = {
     "modem": ("receiver", "viterbi", "slot", "realtime"),
     "engine": ("decision", "model"),
-    "link": ("loss", "cold-start", "floor"),
+    "link": ("loss", "cold-start", "floor", "policies", "search"),
     "spectrum": ("detector", "ranking"),
     "access": ("learning", "collisions"),
     "resilience": ("retuning", "warm-start", "faults"),

@@ -108,6 +108,6 @@ def test_check_states_the_delay_and_warns_of_crystals(config):
         "radio: {profile: hackrf-one, address: 1, frequency: 2440M, allowed_bands: [[2.4G, 2.48G]]}"
     )
     done = cogradio("check", config)
-    assert "180 ms" in done.stdout
+    assert "191 ms" in done.stdout
     assert "98 kHz apart" in done.stderr
     assert not cogradio("check", config, "--set", "radio.ppm=3").stderr

@@ -99,9 +99,12 @@ def test_two_usrps_hop_and_fall_silent_however_their_daemons_end(standins, tmp_p
 
 def test_two_hackrfs_carry_bursts_to_one_acknowledgement(standins, tmp_path):
     leader, follower = hosts = [Host(standins, tmp_path, "hackrf", n) for n in (1, 2)]
-    wait_for(lambda: all(each.acked() for each in hosts))
-    slots = [line["slot"] for line in leader.acked()]
-    assert len(set(slots)) < len(slots)
+    wait_for(
+        lambda: (
+            follower.acked()
+            and len(leader.acked()) > len({line["slot"] for line in leader.acked()})
+        )
+    )
 
     wait_for(lambda: leader.device.calls("start_tx", "stop_tx")[-1]["call"] == "start_tx")
     leader.process.send_signal(signal.SIGHUP)

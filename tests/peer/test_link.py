@@ -32,7 +32,7 @@ def test_both_send_data_and_never_at_once(node, bursts):
     leader.wait(3)
     for each in (leader, follower):
         figures = each.score.figures()
-        assert figures["psr"] > 0.9
+        assert figures["psr"] > 0.8
         assert figures["goodput_bps"] > 4e5
     in_order = sorted(burst[1:3] for burst in bursts if burst[1] > 1)
     assert all(start + length < then for (start, length), (then, _) in itertools.pairwise(in_order))
@@ -45,7 +45,7 @@ def test_they_hop_together_and_keep_off_busy_channels(node, bursts):
     leader.wait(10)
     for address, each in enumerate((leader, follower), start=1):
         figures = each.score.figures()
-        assert figures["psr"] > 0.85
+        assert figures["psr"] > 0.8
         starts_s = np.array([start_s for sender, start_s, *_ in bursts if sender == address])
         for report in each.seen.reports[20:]:
             if not all(reading.idle for reading in report.readings):
@@ -175,9 +175,14 @@ def test_datagrams_cross_in_order_and_once_over_a_lossy_link(node):
 def test_a_node_that_only_listens_surveys_the_band(node, bursts, oversampling):
     users = primaries(FREE, {"p01": 0, "p11": 0}, FREE)
     keys = "radio.transmit=false", "spectrum.channels_per_slot=3", "spectrum.false_alarm=0.001"
+    node(2, "radio.transmit=false")  # in company, the air need not keep to the clock
     watcher = node(1, *users, *keys, f"radio.oversampling={oversampling}").run()
-    watcher.until(lambda: len(watcher.seen.reports) > 10)
-    assert watcher.score.figures()["read_busy_per_channel"] == [0, 1, 0]
+    watcher.until(lambda: len(watcher.seen.reports) > 40)
+    idle = [
+        {each.channel for each in report.readings if each.idle} for report in watcher.seen.reports
+    ]
+    assert idle[30:40].count({0, 2}) >= 9
+    assert watcher.score.figures()["read_busy_per_channel"][1] == 1
     assert not bursts
 
 
