@@ -23,6 +23,7 @@ class Burst(Struct, frozen=True, gc=False):
     timed_out: bool  # all of them
     weight: float  # 1, or their share of the slot's frames if others were reported earlier
     note: Any  # the `Situation.note` of its decision, which may have been another policy's
+    frames: int = 1
 
 
 class Decision(Struct, eq=False, gc=False):
@@ -49,7 +50,7 @@ class Decision(Struct, eq=False, gc=False):
         count = len(results)
         return Burst(
             result.slot, self.channel, result.method, self.power_db, self.context, measured,
-            acks / count, timeouts == count, count / self.frames, self.note,
+            acks / count, timeouts == count, count / self.frames, self.note, count,
         )  # fmt: skip
 
 

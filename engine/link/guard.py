@@ -5,10 +5,11 @@ from collections import deque
 
 _WINDOW = 200  # frames
 _WINDOW_SLACK = 0.035  # how far under θ_min one window may fall before safety comes first
-_AIM = 0.98  # of the failures that θ_min allows
+_AIM, _BURST_AIM = 0.98, 0.88  # of the failures that θ_min allows; bursts make them lumpy
 _STEP, _FIRST_PRICE = 0.04, 0.03  # both grow as θ_min nears 1
 _LEAST_PRICE, _MOST_PRICE = 0.02, 3000.0
 _IN_FLIGHT_RISK = 0.3
+_BURST_WORTH = 4  # frames, at most: those of one burst tend to fail together
 
 
 class Guard:
@@ -26,23 +27,18 @@ class Guard:
         self._window: deque[float] = deque(maxlen=max(_WINDOW, round(4 / self._allowed)))
         self._failures = 0.0
 
-    def record(self, passed: float, weight: float = 1.0) -> None:
+    def record(self, passed: float, weight: float = 1.0, frames: int = 1) -> None:
         """Take the share of a slot's frames that passed."""
-        if len(self._window) == self._window.maxlen:
-            self._failures -= self._window[0]
-        self._window.append(weight * (1 - passed))
-        self._failures += self._window[-1]
-        if self._theta_min:
-            price = self._price * math.exp(
-                weight * self._step * (1 - passed - _AIM * self._allowed)
-            )
-            self._price = (
-                _LEAST_PRICE
-                if price < _LEAST_PRICE
-                else price
-                if price < _MOST_PRICE
-                else _MOST_PRICE
-            )
+        failed, aim = weight * (1 - passed), _AIM if frames == 1 else _BURST_AIM
+        for _ in range(frames if frames < _BURST_WORTH else _BURST_WORTH):
+            if len(self._window) == self._window.maxlen:
+                self._failures -= self._window[0]
+            self._window.append(failed)
+            self._failures += failed
+            if self._theta_min:
+                self._price *= math.exp(self._step * (failed - weight * aim * self._allowed))
+                if not _LEAST_PRICE < self._price < _MOST_PRICE:
+                    self._price = min(max(self._price, _LEAST_PRICE), _MOST_PRICE)
 
     def price(self, unsettled: int) -> float:
         """Frames whose fate is unknown tend to fail together, so they weigh on the window."""

@@ -76,7 +76,7 @@ class Guarded(LinkPolicy):
         """Count it against θ_min. False in an outage or under a jammer, which say nothing about
         methods."""
         if burst.passed or not self._reach.is_lost:
-            self._guard.record(burst.passed, burst.weight)
+            self._guard.record(burst.passed, burst.weight, burst.frames)
         timeouts = self._timeouts[burst.channel] + (burst.weight == 1) if burst.timed_out else 0
         self._timeouts[burst.channel] = timeouts
         return timeouts <= 1

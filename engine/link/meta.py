@@ -90,7 +90,7 @@ class Meta(LinkPolicy):
             else:
                 weight = burst.weight * member.overhears
                 member.digest(structs.replace(burst, note=None, weight=weight))
-        self._guard.record(burst.passed, burst.weight)
+        self._guard.record(burst.passed, burst.weight, burst.frames)
         if turn is None or turn.member not in self.records:
             return
         rate = self.rates[burst.method]

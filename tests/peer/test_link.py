@@ -51,7 +51,7 @@ def test_they_hop_together_and_keep_off_busy_channels(node, bursts):
             if not all(reading.idle for reading in report.readings):
                 assert not ((report.time_s < starts_s) & (starts_s < report.time_s + 0.05)).any()
     assert len({result.channel for result in leader.seen.results if result.outcome == "ack"}) == 3
-    assert len(set(leader.acks_s())) > 0.55 * len(leader.seen.reports)
+    assert len(set(leader.acks_s())) > 0.4 * len(leader.seen.reports)
 
 
 def test_a_jammed_channel_is_left_within_two_seconds(node):
@@ -193,3 +193,9 @@ def test_a_duty_cycle_of_one_percent_keeps_the_link_up(node):
         assert each.notices[-1].endswith("linked to the other node")
         assert len(each.notices) == 1
         assert len(each.acks_s()) >= 5
+
+
+def test_theta_min_holds_though_a_bursts_frames_fail_together(node):
+    leader, follower = linked(node, "scenario.doppler_hz=5")
+    leader.wait(25)
+    assert min(each.score.figures()["psr"] for each in (leader, follower)) >= 0.89

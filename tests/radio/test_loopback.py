@@ -48,6 +48,7 @@ def test_rota_follows_steps_in_snr(tmp_path):
 @pytest.mark.parametrize(("p01", "p11"), [(0.2, 0.8), (0.8, 0.2)])
 def test_whittle_uses_more_idle_slots_than_a_random_choice(p01, p11):
     channels = (
+        "radio.profile=model",
         THREE_CHANNELS[0],
         "scenario.primaries=[" + f"{{p01: {p01}, p11: {p11}}}," * 3 + "]",
     )
