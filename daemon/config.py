@@ -123,6 +123,8 @@ def resolve_config(
         check_sensing(setup, spectrum, DetectorDesign(spectrum, setup.capabilities).samples)
     if radio.endpoint is None:  # a radio that runs apart names its methods when it answers
         check_against(link, setup.capabilities.methods)
+    if setup.profile.has_peer and link.rules:
+        link.rulebook(setup.capabilities.methods).check_everywhere(channels)
 
     endpoints = {
         key: resolve_radio_endpoint(address, folder, f"radio.{key}", radio.curve_keys)

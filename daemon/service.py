@@ -119,12 +119,12 @@ class Service:
             self.cycle.pause()
 
     def set_channels(self, plan: Plan) -> None:
-        """Between runs."""
-        assert self.radio
+        """Between runs. A radio that is away is told when it comes."""
         channels_hz, scenario = plan.setup.channels_hz, plan.setup.scenario
-        self.radio.set_channels(
-            SetChannels(channels_hz, scenario.primaries, scenario.channel_gains_db)
-        )
+        if self.radio:
+            self.radio.set_channels(
+                SetChannels(channels_hz, scenario.primaries, scenario.channel_gains_db)
+            )
         self.capabilities = structs.replace(self.capabilities, channels_hz=channels_hz)
 
     def _may_retry(self, is_bounded: bool, gives_up_s: float) -> bool:
@@ -141,6 +141,8 @@ class Service:
 
     def _attend(self) -> None:
         self.errands.run()
+        if self.radio is None:
+            self.between_runs.run()
         self._waits += 1
         if self._waits == _WAITS_TO_READY and self.plan.config.radio.endpoint and not self.is_ready:
             self._announce("waiting for the radio")

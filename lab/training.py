@@ -7,34 +7,25 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from msgspec import Struct
 from scipy.special import expit
 
+from cogradio.daemon.run_log_segments import closed_segments
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.features import MARGIN, Features, Sight
 from cogradio.engine.link.fitted import Fitted
 from cogradio.engine.link.settings import LINK_POLICIES, require
 from cogradio.engine.link.tree import Tree, rules
 from cogradio.engine.vocabulary import Measurements, Method
+from cogradio.lab.report.reading import Header, Line, read_log
 
 LEAST_TRIALS, MOST_TRIALS = 200, 100_000  # of more, so many are drawn at random
 _HELD_OUT = 0.2
-_LONGEST_LINE = 2**20
 
 
-class _Line(Struct):
-    """What training needs of a header, or of a frame."""
-
-    format: str | None = None
-    methods: list[Method] = []
-    slot: int = -1
-    channel: int = 0
-    method: str | None = None
-    outcome: str | None = None
+class _Frame(Line, gc=False):
     power_db: float = 0.0
-    snr_db: float | None = None
     eigen_spread_db: float | None = None
-    effective_snr_db: dict[str, float | None] = {}
+    effective_snr_db: dict[str, float | None] = msgspec.field(default_factory=dict)
 
 
 class Trained(NamedTuple):
@@ -46,6 +37,8 @@ def train(policy: str, logs: Sequence[Path], seed: int) -> Trained:
     """The errors are on the last fifth of the frames, of a model that was fitted without them."""
     require("sklearn", "training")
     kind: type[Fitted] = pkgutil.resolve_name(LINK_POLICIES[policy].implementation)
+    segments = {each.resolve() for log in logs if log.exists() for each in closed_segments(log)}
+    logs = [log for log in logs if log.resolve() not in segments]  # those come with their newest
     methods = _methods_of(logs)
     features = Features(methods)
     found = (trial for log in logs for trial in _trials(log, methods, features))
@@ -69,13 +62,18 @@ def train(policy: str, logs: Sequence[Path], seed: int) -> Trained:
 
 
 def _methods_of(logs: Sequence[Path]) -> list[Method]:
-    headers = [next(_lines(log), _Line()) for log in logs]
-    for log, header in zip(logs, headers, strict=True):
-        if header.format != "cogradio-run-log" or not header.methods:
+    headers = [
+        next((h for h in read_log(log, Line) if isinstance(h, Header)), None) for log in logs
+    ]
+    tables = [
+        msgspec.convert(h.methods if h else [], list[Method], from_attributes=True) for h in headers
+    ]
+    for log, methods in zip(logs, tables, strict=True):
+        if not methods:
             raise InputError(f"{log} is not a log of 'cogradio run --log'")
-        if header.methods != headers[0].methods:
+        if methods != tables[0]:
             raise InputError(f"{log} and {logs[0]} come from radios with different methods")
-    return headers[0].methods
+    return tables[0]
 
 
 def _trials(
@@ -87,8 +85,8 @@ def _trials(
     news: dict[int, Sight] = {}  # from the present slot
     silences: dict[int, int] = {}  # by channel, the slots since it was last heard from
     slot = -1
-    for line in _lines(log):
-        if line.outcome not in ("ack", "nack", "timeout"):
+    for line in read_log(log, _Frame):
+        if not isinstance(line, _Frame) or line.outcome not in ("ack", "nack", "timeout"):
             continue
         if line.method not in numbers:
             raise InputError(f"{log}: its header lists no method {line.method!r}")
@@ -104,23 +102,3 @@ def _trials(
         by_mode = {mode: db for mode, db in line.effective_snr_db.items() if db is not None}
         if sight := features.sight(Measurements(line.snr_db, line.eigen_spread_db, by_mode)):
             news[line.channel] = sight._replace(snrs_db=sight.snrs_db - line.power_db)
-
-
-def _lines(log: Path) -> Iterator[_Line]:
-    decode, number = msgspec.json.Decoder(_Line).decode, 0
-    try:
-        with log.open(encoding="utf-8-sig") as file:
-            while text := file.readline(_LONGEST_LINE):
-                number += 1
-                try:
-                    if text.strip():
-                        yield decode(text)
-                except msgspec.DecodeError as error:
-                    if file.read(1) or text.endswith("\n"):  # or a kill cut the last line short
-                        raise InputError(
-                            f"{log}, line {number}: not a run log's: {error}"
-                        ) from None
-    except OSError as error:
-        raise InputError(f"cannot read {log}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{log} is not UTF-8 text, as a run log is") from None

@@ -124,6 +124,7 @@ class LinkAdaptation:
         The call that it returns applies them, between two slots; it is quick and cannot fail.
         """
         rules, enrol = settings.rulebook(self._methods), self._roster.prepare(kind, settings)
+        self._warden.check(rules)
         knowledge = LinkKnowledge(self._methods, settings)
         if kind is not type(self.policy) or settings.options != self.settings.options:
             rehearse(kind, settings, self._methods)

@@ -1,5 +1,6 @@
 """A PSR model that scikit-learn fits: to the link's latest trials, or once, to run logs."""
 
+import hashlib
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -47,6 +48,9 @@ class Fitted(Learner):
         self._seen, self._fitted_to = np.zeros((), int), np.zeros((), int)  # counts of trials
         self._online, self._errand = self.blank(width), Errand()
         self._given = self.options.model and self.load(self.options.model, self.methods)
+        self.source = (
+            hashlib.sha256(self.dump(self._given, self.methods)).digest() if self._given else b""
+        )
         self.evaluate(self._online, np.zeros((1, width)))  # a kernel must not load mid-run
 
     @staticmethod

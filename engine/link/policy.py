@@ -79,6 +79,7 @@ class LinkPolicy(ABC):
         self.rng = rng
         self.objective = Objective(LinkSettings(), self.rates)
         self.notices: list[str] = []  # for the operator; the daemon logs and clears them
+        self.source = b""  # a digest of any file that it was made from
 
     def equip(self, objective: Objective, realtime: bool) -> None:
         """Called once, before its first choice."""

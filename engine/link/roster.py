@@ -36,6 +36,8 @@ class Roster:
             if former is not None and _serves_as(former, fresh):
                 policy, former.theta_min = former, fresh.theta_min
             elif former is not None:
+                if fresh.source and fresh.source != former.source:
+                    notices.append(f"{name} has read its model anew")
                 try:
                     blamed(name, fresh.inherit, former)
                 except PolicyError as error:
@@ -102,6 +104,7 @@ def _serves_as(former: LinkPolicy, fresh: LinkPolicy) -> bool:
     return (
         type(former) is type(fresh)
         and former.options == fresh.options
+        and former.source == fresh.source
         and former.objective.aim == fresh.objective.aim
         and (former.theta_min == fresh.theta_min or not fresh.holds_theta_min)
     )

@@ -4,6 +4,7 @@ import fnmatch
 import itertools
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -49,11 +50,11 @@ class Permit(NamedTuple):
     rules: tuple[str, ...]  # the names of those that apply
 
     def joined(self, other: "Permit") -> "Permit":
-        """For a frame that may go on either channel; where no method suits both, this one's."""
+        """For a frame that may go on either channel."""
         both, names = self.allowed & other.allowed, tuple(dict.fromkeys(self.rules + other.rules))
         both.flags.writeable = False
         power_db = min(self.most_power_db, other.most_power_db)
-        return Permit(both if both.any() else self.allowed, power_db, names)
+        return Permit(both, power_db, names)
 
 
 class _Clause(NamedTuple):
@@ -98,6 +99,16 @@ class Rulebook:
         """An SNR that is not known counts as the lowest."""
         edge_db = -math.inf if snr_db is None else max(e for e in self._edges_db if e <= snr_db)
         return self._permits[channel_hz if channel_hz in self.channels_hz else None, edge_db]
+
+    def check_everywhere(self, channels_hz: Sequence[float]) -> None:
+        """For a node whose peer can take it to any channel, after its method has been chosen."""
+        for edge_db in self._edges_db:
+            permit = reduce(Permit.joined, (self.permit(each, edge_db) for each in channels_hz))
+            if not permit.allowed.any():
+                raise InputError(
+                    f"{' with '.join(permit.rules)} leaves no method that suits every channel, as a"
+                    " node with a peer needs"
+                )
 
     def stand_in(self, method: int, allowed: np.ndarray) -> int:
         """For a forbidden method: the nearest sturdier one, of its own mode if there is one."""

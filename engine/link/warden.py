@@ -20,6 +20,11 @@ class Warden:
         self._channels_hz = dict(enumerate(radio.channels_hz if radio else ()))
         # A peer may take the radio to any channel, with the method and power of its first choice.
         self._strays = radio is not None and radio.has_peer
+        self.check(rules)
+
+    def check(self, rules: Rulebook) -> None:
+        if self._strays:
+            rules.check_everywhere(list(self._channels_hz.values()))
 
     def most_power_db(self, channels: Sequence[int]) -> float:
         """A grant has one power for all its channels."""

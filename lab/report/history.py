@@ -41,7 +41,7 @@ class History:
         self._tally = Tally()
         self._channels_hz: list[float] = []
         self._offset_s = self._slot_s = self._floor = 0.0
-        for line in read_log(path):
+        for line in read_log(path, Line):
             if isinstance(line, Line):
                 self._add(line)
             elif line is None:

@@ -6,7 +6,7 @@ import itertools
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO, Literal
+from typing import Annotated, Any, BinaryIO, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from cogradio.daemon.run_log import FORMAT_VERSION
 from cogradio.daemon.run_log_segments import closed_segments, is_segment
 from cogradio.engine.errors import InputError
-from cogradio.engine.vocabulary import Index, Outcome
+from cogradio.engine.vocabulary import Curve, Index, Outcome
 
 _MOST_HEADER_BYTES = 2**24
 _DAMAGE = (msgspec.DecodeError, UnicodeError)
@@ -24,6 +24,8 @@ class Method(Struct):
     name: str
     mode: str
     rate: float
+    order: int = 0
+    curve: Curve | None = None
 
 
 class Header(Struct):
@@ -60,12 +62,14 @@ class Line(Struct, gc=False):
     notices: tuple[str, ...] = ()
 
 
+Kind = TypeVar("Kind", bound=Line)
+
 _decode_header = msgspec.json.Decoder(Header, strict=False).decode
 
 
-def read_log(path: Path) -> Iterator[Header | Line | None]:
+def read_log(path: Path, kind: type[Kind]) -> Iterator[Header | Kind | None]:
     """None stands for a line that is damaged or cut short."""
-    decode = msgspec.json.Decoder(Line, strict=False).decode
+    decode = msgspec.json.Decoder(kind, strict=False).decode
     try:
         for file in _segments(path):
             first = file.readline(_MOST_HEADER_BYTES).removeprefix(codecs.BOM_UTF8)

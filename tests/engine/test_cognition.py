@@ -205,6 +205,27 @@ def test_a_model_from_a_log_is_plain_data_and_works_at_once(policy, log, tmp_pat
         assert link.link.explain().reason.rpartition("; ")[2] in figures["rules"]
 
 
+def test_training_reads_a_services_segments_once_and_passes_over_a_cut_line(log, tmp_path):
+    header, *lines = log.read_text().splitlines(keepends=True)
+    header = json.dumps({"service": True} | json.loads(header), separators=(",", ":")) + "\n"
+    older, newest = tmp_path / "link.000001.jsonl", tmp_path / "link.jsonl"
+    older.write_text("".join([header, *lines[:1900], lines[1900][:50]]))
+    newest.write_text("".join([header, *lines[1901:]]))
+    for logs in ([newest], [older, newest]):
+        assert 1950 < train("tree", logs, 0).figures["frames"] < 2000
+
+
+def test_a_model_that_was_trained_again_is_taken_up_by_the_next_change(log, tmp_path):
+    (path := tmp_path / "model.json").write_bytes(train("tree", [log], 0).file)
+    overrides = "link.policy=tree", f"link.options.model={path}"
+    link, settings = bench(*overrides).link, plan(MODEL, *overrides).config.link
+    (short := tmp_path / "short.jsonl").write_text("".join(log.read_text().splitlines(True)[:400]))
+    path.write_bytes(retrained := train("tree", [short], 0).file)
+    link.retune(type(link.policy), settings)()
+    assert link.policy.dump(link.policy.model, METHODS) == retrained
+    assert "anew" in link.notices[-1]
+
+
 def test_a_damaged_model_or_log_is_refused(log, tmp_path):
     path, model = tmp_path / "bad.json", json.loads(train("tree", [log], 0).file)
     looping = [[0, 0, 1, 0, 0.5, 9], *model["arrays"]["nodes"][1:]]
@@ -220,9 +241,8 @@ def test_a_damaged_model_or_log_is_refused(log, tmp_path):
             plan("link.policy=tree", f"link.options.model={path}")
     header, *lines = log.read_text().splitlines(keepends=True)
     for text, message in (
-        (lines[0], "not a log"),
+        (lines[0], "not a run log"),
         (header, "needs 200"),
-        (f"{header}x\n", "line 2"),
     ):
         path.write_text(text)
         with pytest.raises(InputError, match=message):

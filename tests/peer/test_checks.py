@@ -22,6 +22,13 @@ def test_only_a_simulation_fills_the_air_unasked():
         (["radio.profile=usrp-b210", HOPPING, "spectrum.channels_per_slot=2"], "one channel"),
         (["radio.profile=usrp-b210", HOPPING, "spectrum.protect_snr_db=-11.4"], "has room for"),
         (["radio.profile=air", "radio.air=/tmp/air", "scenario.feedback_loss=0.1"], "loopback"),
+        (
+            [
+                *("radio.profile=usrp-b210", HOPPING),
+                "link.rules=[{channel: 905M, only: stbc}, {channel: 915M, ban: stbc}]",
+            ],
+            "no method that suits every channel",
+        ),
         (["traffic=payloads"], "a node that transmits"),
     ],
 )

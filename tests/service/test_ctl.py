@@ -143,3 +143,14 @@ def test_a_run_without_a_limit_replaces_its_radio_and_keeps_its_channels(folder,
     assert [line["time_s"] for line in lines] == sorted(line["time_s"] for line in lines)
     assert {line["frequency_hz"] for line in lines if line["method"]} <= {915e6, 925e6}
     assert any(line["outcome"] == "ack" for line in lines[-100:])
+
+
+def test_channels_can_be_changed_while_the_radio_is_away(folder, start):
+    config = folder / "link.yaml"
+    config.write_text("radio: {profile: loopback, endpoint: ipc://radio}\nspectrum: {}")
+    start("run", config, "--log", folder / "log")
+    run_on(config, 0)
+    assert ask(find_daemon(config), "set", ["channels=[905M, 910M]"], 20)["changes"]
+    start("radio", config)
+    run_on(config, 200)
+    wait_for(lambda: "910000000" in (folder / "log").read_text().partition("\n")[2])

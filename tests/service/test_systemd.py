@@ -1,12 +1,14 @@
 import logging
 import os
+import re
 import shutil
 import socket
 import subprocess
+import sys
 import time
 
 import pytest
-from support import cogradio, sets
+from support import COGRADIO, ROOT, cogradio, sets
 
 from cogradio.daemon.systemd import RateLimit
 
@@ -83,3 +85,47 @@ def test_a_flood_of_like_messages_is_cut_short_and_counted(monkeypatch):
     assert passes("at 1.00 s: overflow", logging.ERROR)
     monkeypatch.setattr(time, "monotonic", lambda: now + 100)
     assert passes("at 1.00 s: overflow") == "at 1.00 s: overflow"
+
+
+CONFINE = """
+import ctypes, os, sys
+seccomp = ctypes.CDLL("libseccomp.so.2")
+seccomp.seccomp_init.restype = ctypes.c_void_p
+context = ctypes.c_void_p(seccomp.seccomp_init(0x50001))  # EPERM, unless allowed
+for name in sys.argv[1].split():
+    number = seccomp.seccomp_syscall_resolve_name(name.encode())
+    seccomp.seccomp_rule_add(context, 0x7FFF0000, number, 0)
+assert seccomp.seccomp_load(context) == 0
+os.execv(sys.argv[2], sys.argv[2:])
+"""
+
+
+def system_calls(name):
+    if not name.startswith("@"):
+        return {name}
+    listing = subprocess.run(
+        ["systemd-analyze", "syscall-filter", name], capture_output=True, text=True
+    )
+    members = (line.strip() for line in listing.stdout.splitlines()[1:])
+    return set().union(*(system_calls(each) for each in members if each and each[0] != "#"))
+
+
+def test_daemon_radio_and_worker_run_under_the_units_system_call_filter(config):
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("needs systemd-analyze")
+    filters = {
+        tuple(re.findall("^SystemCallFilter=~?(.*)", unit.read_text(), re.MULTILINE))
+        for unit in ROOT.glob("systemd/*.service")
+    }
+    ((allowed, denied),) = filters
+    calls = system_calls(allowed).difference(*map(system_calls, denied.split()))
+    overrides = sets("radio.realtime=true", "radio.sample_rate=1M", "link.policy=tree")
+    command = [*COGRADIO, "run", config, "--slots", "200", *overrides]
+    done = subprocess.run(
+        [sys.executable, "-c", CONFINE, " ".join(calls), *command],
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "not permitted" not in done.stderr
