@@ -17,11 +17,11 @@ def bench(
     if as_json:
         print_json([row.as_dict() for row in rows])
         return
-    print(f"{'name':20}{'ours':>10}{'peer':>10}{'ratio':>8}{'target':>8}")
+    print(f"{'name':28}{'ours':>10}{'peer':>10}{'ratio':>8}{'target':>8}")
     for row in rows:
         verdict = "met" if row.ratio >= row.target else "MISSED"
         print(
-            f"{row.name:20}{row.ours:10.5g}{row.peer:10.5g}{row.ratio:8.2f}{row.target:8.2f} "
+            f"{row.name:28}{row.ours:10.5g}{row.peer:10.5g}{row.ratio:8.2f}{row.target:8.2f} "
             f" {verdict:7}{row.unit}",
             flush=True,
         )

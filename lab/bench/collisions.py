@@ -36,6 +36,8 @@ def measure() -> list[Row]:
 def _run(limit: float, in_flight: int, slotted: bool, seed: int) -> list[Row]:
     overrides = [
         "radio.profile=loopback",
+        "spectrum.policy=round-robin",  # `whittle` may all but give a channel up
+        "spectrum.options.correlation=positive",
         "scenario.noise_drift_db=1",
         f"spectrum.collision_limit={limit}",
         f"daemon.grants_in_flight={in_flight}",
