@@ -12,7 +12,7 @@ from cogradio.engine.spectrum.knowledge import SpectrumKnowledge
 from cogradio.engine.spectrum.noise_floor import NoiseFloor
 from cogradio.engine.spectrum.policies import SpectrumPolicy
 from cogradio.engine.spectrum.sensing import DetectorDesign
-from cogradio.engine.spectrum.settings import SpectrumSettings
+from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES, SpectrumSettings
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Reading, Report
 
 _ERROR_STEP_DB = 0.02  # between the noise floor's errors for which a rule is worked out
@@ -48,15 +48,10 @@ class SpectrumAccess:
         count, name = self._settings.channels_per_slot, self._settings.policy
         if self.floor.unsurveyed:
             return list(self.floor.unsurveyed)[:count]
-        ranked = blamed(name, self.policy.rank, slot, self.knowledge)
-        ranking = ranked.tolist() if isinstance(ranked, np.ndarray) else ranked
-        if not (
-            isinstance(ranking, Sequence)
-            and all(issubclass(kind, int | Integral) for kind in set(map(type, ranking)))
-            and sorted(ranking) == self._channels
-        ):
+        ranking = blamed(name, self.policy.rank, slot, self.knowledge)
+        if name not in SPECTRUM_POLICIES and not _ranks_each_once(ranking, self._channels):
             raise PolicyError(
-                f"policy {name} ranked {ranked!r}, not each of the channels {self._channels} once"
+                f"policy {name} ranked {ranking!r}, not each of the channels {self._channels} once"
             )
         return [int(channel) for channel in ranking[:count]]
 
@@ -144,6 +139,15 @@ class SpectrumAccess:
             loss = min(max(self._blame.clear_loss_rate, 0.02), _LOSS_UNDER_A_PRIMARY)
             if_idle, if_busy = abs(passed - loss), abs(passed - _LOSS_UNDER_A_PRIMARY)
             self.knowledge.record(result.slot, result.channel, if_idle / (if_idle + if_busy))
+
+
+def _ranks_each_once(ranking: object, channels: list[int]) -> bool:
+    numbers = ranking.tolist() if isinstance(ranking, np.ndarray) else ranking
+    return (
+        isinstance(numbers, Sequence)
+        and all(isinstance(number, Integral) for number in numbers)
+        and sorted(numbers) == channels
+    )
 
 
 def _places(wanted_hz: Sequence[float], known_hz: Sequence[float]) -> list[int | None]:

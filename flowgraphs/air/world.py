@@ -8,7 +8,7 @@ import numpy as np
 from cogradio.engine.jit import kernel
 from cogradio.engine.units import power_ratio
 from cogradio.flowgraphs.air.channels import Channel, build_channels
-from cogradio.flowgraphs.air.primaries import NO_CHANGE, build_primaries
+from cogradio.flowgraphs.air.primaries import build_primaries
 from cogradio.flowgraphs.model.abstraction import detected_snrs, margins, response
 from cogradio.flowgraphs.modem.curves import measured_curves
 from cogradio.flowgraphs.modem.formats import Format, offered_methods
@@ -77,12 +77,10 @@ class World:
 
     def change(self, channel: int, start: int) -> tuple[int, float]:
         """In a turn from `start`: after how many samples the noise changes, and to what."""
+        if self._primaries is None:
+            return self._turn, self.floor
         end_s = (start + self._turn) / self._sample_rate
-        share, power = (
-            self._primaries.change(channel, start / self._sample_rate, end_s)
-            if self._primaries
-            else NO_CHANGE
-        )
+        share, power = self._primaries.change(channel, start / self._sample_rate, end_s)
         return int(share * self._turn), self.floor * (1 + float(power))
 
     def is_interrupted(self, channel: int, start: int) -> bool:

@@ -76,7 +76,7 @@ class ModelRadio:
         grant, start = self._grants.popleft(), self._now
         start_s = start / self._sample_rate
         energies_db: dict[int, float] = {}
-        for _, channels in self._plan.looks(grant.sensed):
+        for _, channels in self._plan.looks(grant.sensed) if grant.sensing_samples else ():
             samples = whole_blocks(grant.sensing_samples)
             self._now += self._settling + samples
             energies_db.update((channel, self._sense(channel, samples)) for channel in channels)

@@ -77,18 +77,19 @@ class Ledger:
         The bitmap cannot tell a failed CRC from a frame never heard, so a frame of an earlier slot
         that it does not acknowledge is a timeout.
         """
-        results, later = [], []
-        heard_slot = next((f.slot for f, _ in self._waiting if f.frame_id == frame_id), None)
-        for frame, deadline in self._waiting:
+        results, later, heard_slot = [], [], None
+        for frame, deadline in reversed(self._waiting):
             age = (frame_id - frame.frame_id) % FRAME_IDS
             if age >= self._ack_bits:
                 later.append((frame, deadline))
-                continue
-            failure: Outcome = "nack" if frame.slot == heard_slot else "timeout"
-            outcome: Outcome = "ack" if acks >> age & 1 else failure
-            results.append(frame.result(outcome) if age else frame.result(outcome, measured))
-        self._waiting = later
-        return results
+            elif age == 0:
+                heard_slot = frame.slot
+                results.append(frame.result("ack" if acks & 1 else "nack", measured))
+            else:
+                failure: Outcome = "nack" if frame.slot == heard_slot else "timeout"
+                results.append(frame.result("ack" if acks >> age & 1 else failure))
+        self._waiting = later[::-1]
+        return results[::-1]
 
     def end_slot(self) -> list[FrameResult]:
         """The frames that have waited long enough."""

@@ -4,7 +4,7 @@ import pytest
 from cogradio.flowgraphs.sensing.periodogram import Periodogram
 
 
-@pytest.mark.parametrize("size", [64, 128, 512, 4096])
+@pytest.mark.parametrize("size", [64, 128, 256, 512, 1024, 4096])
 def test_it_agrees_with_numpys_fft(size):
     rng, taper = np.random.default_rng(size), np.hanning(size)
     samples = rng.standard_normal(2 * (6 * size + 17), np.float32).view(np.complex64)
