@@ -26,6 +26,7 @@ class Grid(NamedTuple):
     lead_in: int  # from a turn's start to its burst
     lead_out: int  # from a burst's end to the turn's
     burst: int  # the longest
+    lag: int  # how late a turn may begin, since the samples that show its time come in buffers
 
     @classmethod
     def of(cls, profiles: Sequence[Profile], sample_rate: float) -> "Grid":
@@ -38,11 +39,12 @@ class Grid(NamedTuple):
             math.ceil(lead_in_s * sample_rate + _SLACK_SHARE * burst),
             math.ceil(lead_out_s * sample_rate) + TAIL_SAMPLES,
             burst,
+            math.ceil(max(lead_out_s, lead_in_s / 4) * sample_rate),
         )
 
     @property
     def slot(self) -> int:
-        return 2 * (self.lead_in + self.lead_out) + self.burst + _LEAST_BURST
+        return 2 * (self.lag + self.lead_in + self.lead_out) + self.burst + _LEAST_BURST
 
     @property
     def slack(self) -> int:
@@ -55,7 +57,7 @@ class Grid(NamedTuple):
 
     @property
     def late_turn(self) -> int:
-        return self.slot - self.lead_out - _LEAST_BURST - self.lead_in
+        return self.slot - self.lead_out - _LEAST_BURST - self.lead_in - self.lag
 
     def leaders_end(self, backlog: int) -> int:
         """Where its burst must end, to leave a follower with so many frames up to half of the

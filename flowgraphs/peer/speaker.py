@@ -17,6 +17,7 @@ from cogradio.flowgraphs.settings import RadioSetup
 # A limited duty cycle is spent evenly, or the peer would be lost while it recovers. Steady use
 # and one burst more then just fill it.
 _STEADY_SHARE = 0.7
+_SHORTEST_WITH_DATA = 21 * FRAME_SAMPLES // 10  # a handshake's control frame, and one more
 
 
 class Turn(NamedTuple):
@@ -32,10 +33,11 @@ class Speaker:
         self._radio, self._notices, self._grid = radio, notices, setup.grid
         self._latency = math.ceil(setup.profile.latency_s * setup.sample_rate)
         self._keying = round(setup.profile.keying_s * setup.sample_rate)
-        duty = setup.max_duty_cycle
-        self._steady_duty = _STEADY_SHARE * duty if duty < 1 else math.inf
-        spare = int((1 - _STEADY_SHARE) * duty * radio.window) - self._keying
-        self._longest = min(max(spare, 2 * FRAME_SAMPLES + FRAME_SAMPLES // 10), self._grid.burst)
+        self._steady_duty, self._longest = math.inf, self._grid.burst
+        if (duty := setup.max_duty_cycle) < 1:
+            spare = int((1 - _STEADY_SHARE) * duty * radio.window) - self._keying
+            self._steady_duty = _STEADY_SHARE * duty
+            self._longest = min(max(spare, _SHORTEST_WITH_DATA), self._longest)
         self.longest_rest = (self._longest + self._keying) / self._steady_duty
         self._rested = 0.0
         self._late: list[tuple[int, str]] = []
