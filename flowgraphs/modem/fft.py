@@ -19,15 +19,15 @@ _TX_SCALE = (_CENTRING * TX_RMS / np.sqrt(OCCUPIED)).astype(np.complex64)
 
 
 @kernel
-def dft4(a: Any, b: Any, c: Any, d: Any) -> Any:
+def _dft4(a: Any, b: Any, c: Any, d: Any) -> Any:
     turned = times_j(b - d)
     return (a + c) + (b + d), (a - c) - turned, (a + c) - (b + d), (a - c) + turned
 
 
 @kernel
 def _dft8(x: Any) -> Any:
-    e0, e1, e2, e3 = dft4(x[0], x[2], x[4], x[6])
-    o0, o1, o2, o3 = dft4(x[1], x[3], x[5], x[7])
+    e0, e1, e2, e3 = _dft4(x[0], x[2], x[4], x[6])
+    o0, o1, o2, o3 = _dft4(x[1], x[3], x[5], x[7])
     o1, o2, o3 = (o1 - times_j(o1)) * _ROOT_HALF, times_j(o2), (o3 + times_j(o3)) * _ROOT_HALF
     return e0 + o0, e1 + o1, e2 - o2, e3 - o3, e0 - o0, e1 - o1, e2 + o2, e3 + o3
 

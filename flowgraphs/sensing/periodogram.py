@@ -1,12 +1,10 @@
 """Power in each frequency bin, averaged over blocks of samples (Bartlett's method)."""
 
-from typing import Any
-
 import numpy as np
 
 from cogradio.engine.jit import kernel
 from cogradio.engine.lanes import LANES, load, partwise, spread, store
-from cogradio.flowgraphs.modem.fft import dft4, dft64
+from cogradio.flowgraphs.modem.fft import dft64
 from cogradio.flowgraphs.modem.numerology import BINS
 
 
@@ -23,11 +21,9 @@ class Periodogram:
             raise ValueError(f"a block is a power of two from {BINS} up, not {size}")
         self._taper = ((1 + 1j) * taper / np.linalg.norm(taper)).astype(np.complex64)
         halves = [size >> stage for stage in range(1, (size // BINS).bit_length())]
-        self._twiddles = np.zeros((2, size), np.complex64)  # each halving's, and their cubes
+        self._twiddles = np.zeros(size, np.complex64)
         for half in halves:
-            self._twiddles[:, half : 2 * half] = np.exp(
-                -1j * np.pi * np.outer((1, 3), range(half)) / half
-            )
+            self._twiddles[half : 2 * half] = np.exp(-1j * np.pi * np.arange(half) / half)
         # Each halving leaves the even bins in front of the odd ones.
         bins = np.arange(size)[np.newaxis]
         for half in halves:
@@ -52,33 +48,16 @@ def _rows(
         for n in range(0, size, LANES):
             store(squares, n, spread(0))
         for start in range(row * blocks * size, (row + 1) * blocks * size, size):
-            # Decimate in frequency down to transforms of 64 points, and taper in the first pass.
-            if size >= 4 * BINS:
-                span = size // 4
-                for n in range(0, span, LANES):
-                    _quarter(work, n, span, twiddles, n, (
-                        _tapered(samples, start, taper, n),
-                        _tapered(samples, start, taper, n + span),
-                        _tapered(samples, start, taper, n + 2 * span),
-                        _tapered(samples, start, taper, n + 3 * span),
-                    ))  # fmt: skip
-            else:
-                span = size
-                for n in range(0, size, LANES):
-                    store(work, n, _tapered(samples, start, taper, n))
-            while span >= 4 * BINS:
-                span //= 4
-                for first in range(0, size, 4 * span):
-                    for n in range(first, first + span, LANES):
-                        _quarter(work, n, span, twiddles, n - first, (
-                            load(work, n), load(work, n + span),
-                            load(work, n + 2 * span), load(work, n + 3 * span),
-                        ))  # fmt: skip
-            for first in range(0, size if span > BINS else 0, 2 * BINS):
-                for n in range(first, first + BINS, LANES):
-                    early, late = load(work, n), load(work, n + BINS)
-                    store(work, n, early + late)
-                    store(work, n + BINS, (early - late) * load(twiddles, (0, n - first + BINS)))
+            for n in range(0, size, LANES):
+                store(work, n, partwise(load(samples, start + n), load(taper, n)))
+            half = size // 2
+            while half >= BINS:  # decimate in frequency, down to transforms of 64 points
+                for first in range(0, size, 2 * half):
+                    for n in range(first, first + half, LANES):
+                        early, late = load(work, n), load(work, n + half)
+                        store(work, n, early + late)
+                        store(work, n + half, (early - late) * load(twiddles, n - first + half))
+                half //= 2
             for first in range(0, size, BINS):
                 bins = dft64(work, first)
                 for n in range(LANES):
@@ -87,18 +66,3 @@ def _rows(
         for n in range(size):
             rows[row, places[n]] = (squares[n].real + squares[n].imag) / np.float32(blocks)
     return rows
-
-
-@kernel
-def _tapered(samples: np.ndarray, start: int, taper: np.ndarray, n: int) -> Any:
-    return partwise(load(samples, start + n), load(taper, n))
-
-
-@kernel
-def _quarter(work: np.ndarray, at: int, span: int, twiddles: np.ndarray, n: int, x: Any) -> None:
-    """Two halvings in one."""
-    a, b, c, d = dft4(x[0], x[1], x[2], x[3])
-    store(work, at, a)
-    store(work, at + span, c * load(twiddles, (0, span + n)))
-    store(work, at + 2 * span, b * load(twiddles, (0, 2 * span + n)))
-    store(work, at + 3 * span, d * load(twiddles, (1, 2 * span + n)))

@@ -34,7 +34,7 @@ _REPORT_SLOTS, _REPORT_S = 10**6, 10.0
 
 
 def measure(view: View) -> list[Row]:
-    return [_cost("loopback", 1000, view, 0.9), _cost("model", 5000, view, 0.0), _report()]
+    return [_cost("loopback", 1000, view), _cost("model", 5000, view), _report()]
 
 
 def plan_for(profile: str) -> Plan:
@@ -70,7 +70,7 @@ def observed(plan: Plan, cycle: Cycle, view: View) -> Iterator[Callable[[int], o
         yield run
 
 
-def _cost(profile: str, slots: int, view: View, target: float) -> Row:
+def _cost(profile: str, slots: int, view: View) -> Row:
     plan = plan_for(profile)
 
     def rate(run: Callable[[int], object]) -> float:
@@ -87,7 +87,7 @@ def _cost(profile: str, slots: int, view: View, target: float) -> Row:
         gc.freeze()  # as a session does
         ours, bare = side_by_side(watched, lambda: rate(lambda n: cycle.run([], n)), rounds=15)
     unit = "slots a second with log, metrics and view, beside none"
-    return Row(f"service-{profile}", ours, bare, ours / bare, target, unit)
+    return Row(f"service-{profile}", ours, bare, ours / bare, 0.9, unit)
 
 
 class _Reports(list[Report]):
