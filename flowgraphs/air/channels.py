@@ -30,23 +30,6 @@ def build_channels(
     rng: np.random.Generator,
 ) -> list[Channel]:
     """One for each frequency. Rayleigh channels fade apart; a trace serves all alike."""
-    channels = _like_channels(scenario, count, antennas, sample_rate, rng)
-    for number, gain_db in enumerate(scenario.channel_gains_db):
-        channels[number] = _amplified(channels[number], power_ratio(gain_db / 2))
-    return channels
-
-
-def _amplified(channel: Channel, amplitude: float) -> Channel:
-    return lambda time_s: amplitude * channel(time_s)
-
-
-def _like_channels(
-    scenario: Scenario,
-    count: int,
-    antennas: tuple[int, int],
-    sample_rate: float,
-    rng: np.random.Generator,
-) -> list[Channel]:
     transmit, receive = antennas
     flat = ORTHOGONAL[:receive, :transmit].copy()
     if scenario.trace is not None:
@@ -63,6 +46,11 @@ def _like_channels(
         return lambda time_s: model.taps(time_s, amplitude)
 
     return [fading() for _ in range(count)]
+
+
+def amplified(channel: Channel, gain_db: float) -> Channel:
+    amplitude = power_ratio(gain_db / 2)
+    return (lambda time_s: amplitude * channel(time_s)) if gain_db else channel
 
 
 def _replay(trace: Trace, speed: float, flat: np.ndarray) -> Channel:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogradio.engine.jit import kernel
 from cogradio.engine.units import power_ratio
-from cogradio.flowgraphs.air.channels import Channel, build_channels
+from cogradio.flowgraphs.air.channels import Channel, amplified, build_channels
 from cogradio.flowgraphs.air.primaries import build_primaries
 from cogradio.flowgraphs.model.abstraction import detected_snrs, margins, response
 from cogradio.flowgraphs.modem.curves import measured_curves
@@ -56,7 +56,10 @@ class World:
         self._powers, self.busy = [0.0] * count, (False,) * count
         fresh = build_channels(scenario, count, setup.antennas, self._sample_rate, self._fading)
         keys = zip_longest(channels_hz, scenario.channel_gains_db, fillvalue=0.0)
-        self._paths = {key: self._paths.get(key, new) for key, new in zip(keys, fresh, strict=True)}
+        self._paths = {
+            (hertz, gain_db): self._paths.get((hertz, gain_db), amplified(new, gain_db))
+            for (hertz, gain_db), new in zip(keys, fresh, strict=True)
+        }
         self.channels = list(self._paths.values())
 
     def begin_slot(self, start: int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cogradio.engine.vocabulary import FrameResult, Measurements, Outcome
+from cogradio.engine.vocabulary import FrameResult, Grant, Measurements, Outcome
 from cogradio.flowgraphs.modem.formats import BEAMFORMING, MODES, SISO, STBC, VBLAST
 from cogradio.flowgraphs.modem.header import (
     ACK_BITS,
@@ -55,6 +55,12 @@ class SentFrame(NamedTuple):
 
     def result(self, outcome: Outcome, measured: Measurements = Measurements()) -> FrameResult:  # noqa: B008
         return FrameResult(*self, outcome, measured)
+
+
+def unsent(grant: Grant, time_s: float, frame_id: int = 0) -> FrameResult:
+    """The fault that stands for a grant which came too late to be followed."""
+    wanted = grant.choices[0]
+    return SentFrame(grant.slot, time_s, frame_id, wanted.channel, wanted.method, 0).result("fault")
 
 
 class Ledger:

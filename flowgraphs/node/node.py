@@ -22,7 +22,7 @@ from cogradio.flowgraphs.node.device import (
     Order,
     Turn,
 )
-from cogradio.flowgraphs.node.feedback import Acknowledger, Ledger, SentFrame, measurements
+from cogradio.flowgraphs.node.feedback import Acknowledger, Ledger, SentFrame, measurements, unsent
 from cogradio.flowgraphs.peer.grid import MAX_CHANNELS
 from cogradio.flowgraphs.sensing.band_plan import whole_blocks
 from cogradio.flowgraphs.sensing.detector import EnergyDetector
@@ -117,10 +117,7 @@ class Node:
         start_s = self.time_s
         due, self._now = self._now, self._clock.catch_up(self._now)
         if self._now > due or not self.time_s <= grant.expires_s:
-            wanted = grant.choices[0]
-            fault = SentFrame(
-                grant.slot, start_s, self._frame_id, wanted.channel, wanted.method, 0
-            ).result("fault")
+            fault = unsent(grant, start_s, self._frame_id)
             self.report(
                 Report(
                     grant.slot,

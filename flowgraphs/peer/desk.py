@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 
 from cogradio.engine.vocabulary import Grant, Report
-from cogradio.flowgraphs.node.feedback import SentFrame
+from cogradio.flowgraphs.node.feedback import unsent
 from cogradio.flowgraphs.node.node import LEASE_S
 
 _LOCKSTEP_S = 0.2  # how long a simulated air stands still for a daemon
@@ -45,11 +45,7 @@ class Desk:
                 if time_s <= grant.expires_s:
                     self._last, self._lease_s = grant, time_s + LEASE_S
                     return grant
-            wanted = grant.choices[0]
-            fault = SentFrame(grant.slot, time_s, 0, wanted.channel, wanted.method, 0).result(
-                "fault"
-            )
-            self.report(Report(grant.slot, time_s, 0.0, results=(fault,)))
+            self.report(Report(grant.slot, time_s, 0.0, results=(unsent(grant, time_s),)))
         return None
 
     def lease(self, time_s: float) -> Grant | None:
@@ -57,6 +53,3 @@ class Desk:
         if time_s >= self._lease_s:
             self._last = None
         return self._last
-
-    def end_lease(self) -> None:
-        self._last = None

@@ -56,7 +56,7 @@ class PeerStation:
         """Returns when the node has taken them up, between two slots. No grant may be waiting."""
 
         def change() -> None:
-            self._desk.end_lease()  # its channels were the old ones
+            self._desk.hush()  # the lease's channels were the old ones
             for part in self._tunables:
                 part.set_channels(setup)
 
