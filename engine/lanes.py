@@ -107,6 +107,20 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def load_bits(_: Any, array: Any, index: Any) -> Any:
+    """Sixteen octets of 0 or 1, as parts of −1 or +1."""
+
+    @emits(_lanes, array, index)
+    def emit(context: Any, builder: Any, data: Any, at: Any) -> Any:
+        octets = ir.VectorType(ir.IntType(8), _FLOATS)
+        bits = builder.load(_address(context, builder, (array, index), data, at, octets), align=1)
+        signs = builder.sub(builder.add(bits, bits), ir.Constant(octets, [1] * _FLOATS))
+        return builder.sitofp(signs, _VECTOR)
+
+    return emit if array.dtype == types.uint8 and array.layout == "C" else None
+
+
+@intrinsic
 def store_soft(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Write the sixteen parts as odd int8 values, so that none loses its sign."""
 

@@ -5,6 +5,7 @@ Four octets of CRC-32 follow.
 """
 
 import itertools
+import operator
 from typing import NamedTuple, TypeVar
 
 from cogradio.flowgraphs.modem.formats import CODE_NAMES, Format
@@ -60,14 +61,12 @@ _WIDTHS = {
     DataHeader: (*_COMMON_WIDTHS, 2, 2, 4, 13, 10, 1),
     FeedbackHeader: (*_COMMON_WIDTHS, ACK_BITS, 7, 7, 7, 7, 7, 12, 1),
 }
+_SHIFTS = {
+    kind: tuple(itertools.accumulate(widths[:-1], initial=_LEAD_BITS))
+    for kind, widths in _WIDTHS.items()
+}
 _FIELDS = {
-    kind: tuple(
-        zip(
-            itertools.accumulate(widths, initial=_LEAD_BITS),
-            (2**n - 1 for n in widths),
-            strict=False,
-        )
-    )
+    kind: [(shift, 2**width - 1) for shift, width in zip(_SHIFTS[kind], widths, strict=True)]
     for kind, widths in _WIDTHS.items()
 }
 _LEADS = {kind: VERSION | number << 2 for kind, number in _KINDS.items()}
@@ -84,11 +83,11 @@ MODE_FIELD, MODULATION_FIELD, CODE_FIELD, LENGTH_FIELD = _FIELDS[DataHeader][4:8
 
 def pack(header: DataHeader | FeedbackHeader) -> bytes:
     kind = type(header)
-    word = _LEADS[kind]
-    for name, value, (shift, mask) in zip(header._fields, header, _FIELDS[kind], strict=True):
-        if not 0 <= value <= mask:
-            raise ValueError(f"the header's {name} must be from 0 to {mask}, not {value}")
-        word |= value << shift
+    if any(map(operator.rshift, header, _WIDTHS[kind])):
+        for name, value, width in zip(header._fields, header, _WIDTHS[kind], strict=True):
+            if value >> width:
+                raise ValueError(f"the header's {name} must be from 0 to {2**width - 1}, not {value}")
+    word = sum(map(operator.lshift, header, _SHIFTS[kind]), _LEADS[kind])
     return word.to_bytes(_OCTETS[kind], "little")
 
 

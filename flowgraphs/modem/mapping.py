@@ -8,7 +8,7 @@ both streams and all levels.
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, load, partwise, rectify, spread, store_soft
+from cogradio.engine.lanes import LANES, load, load_bits, partwise, rectify, spread, store, store_soft
 from cogradio.flowgraphs.modem.numerology import BINS, DATA_BINS, DATA_CARRIERS
 
 _PLANE = 2 * BINS
@@ -35,6 +35,7 @@ PLACES = np.array(
 )
 # Multiplies odd-integer coordinates to give unit mean power.
 UNIT_SCALE = np.array([np.sqrt(1.5 / (4**n - 1)) for n in range(1, _MAX_LEVELS + 1)], np.float32)
+_IS_DATA = np.isin(np.arange(BINS), DATA_BINS) * np.complex64(1 + 1j)
 
 
 @kernel
@@ -48,21 +49,19 @@ def map_bits(bits: np.ndarray, streams: int, modulation: int) -> np.ndarray:
     levels, width = modulation + 1, bits_per_symbol(streams, modulation)
     symbols = len(bits) // width
     places = PLACES[streams - 1, modulation]
-    points = np.empty((streams, symbols, _PLANE), np.float32)
-    signs = np.zeros(streams * levels * _PLANE, np.float32)
+    points = np.empty((streams, symbols, BINS), np.complex64)
+    planes = np.zeros(streams * levels * _PLANE, np.uint8)
     for symbol in range(symbols):
-        row = bits[symbol * width : (symbol + 1) * width]
         for n in range(width):
-            signs[places[n]] = np.float32(2 * row[n]) - np.float32(1)
+            planes[places[n]] = bits[np.uint64(symbol * width + n)]
         for stream in range(streams):
-            axes = points[stream, symbol]
-            axes[:] = 0
-            for level in range(levels - 1, -1, -1):
-                half = UNIT_SCALE[modulation] * np.float32(1 << (levels - 1 - level))
-                plane = signs[(stream * levels + level) * _PLANE :]
-                for n in range(_PLANE):
-                    axes[n] = plane[n] * (half - axes[n])
-    return points.view(np.complex64)
+            for n in range(0, BINS, LANES):
+                point, half = spread(0), load(_IS_DATA, n) * UNIT_SCALE[modulation]
+                for level in range(levels - 1, -1, -1):
+                    signs = load_bits(planes, (stream * levels + level) * _PLANE + 2 * n)
+                    point, half = partwise(signs, half - point), half + half
+                store(points, (stream, symbol, n), point)
+    return points
 
 
 @kernel

@@ -38,28 +38,42 @@ def data_frame(
     header: DataHeader, payload: bytes, antennas: int, beam: int = DEFAULT_BEAM
 ) -> np.ndarray:
     """The samples [antenna, time] of a data frame."""
-    mode, modulation, code = header.format
     if len(payload) != header.length:
         raise ValueError(f"the header promises {header.length} octets, not {len(payload)}")
-    if antennas == 1 and mode != SISO:
+    if antennas == 1 and header.mode != SISO:
         raise ValueError(f"{header.format.name} needs two transmit antennas")
+    form = header.mode, header.modulation, header.code
+    samples = _data_frame(headers.pack(header), bytes(payload), *form, antennas, beam)
+    if not samples.size:
+        raise ValueError(
+            f"{len(payload)} octets at {header.format.name} take"
+            f" {symbols_needed(len(payload), *form)} symbols; a frame holds {MAX_PAYLOAD_SYMBOLS}"
+        )
+    return samples
+
+
+def feedback_frame(header: FeedbackHeader, antennas: int) -> np.ndarray:
+    return _feedback_frame(headers.pack(header), antennas)
+
+
+@kernel
+def _data_frame(
+    header: bytes, payload: bytes, mode: int, modulation: int, code: int, antennas: int, beam: int
+) -> np.ndarray:
+    """No samples, if the payload does not fit."""
     symbols = symbols_needed(len(payload), mode, modulation, code)
     if symbols > MAX_PAYLOAD_SYMBOLS:
-        raise ValueError(
-            f"{len(payload)} octets at {header.format.name} take {symbols} symbols;"
-            f" a frame holds {MAX_PAYLOAD_SYMBOLS}"
-        )
+        return np.empty((antennas, 0), np.complex64)
     sounding = SOUNDING_SYMBOLS if mode == BEAMFORMING else 0
-    grid = headed_grid(
-        with_check(headers.pack(header)), headers.DATA_CODE, PAYLOAD_START + symbols + sounding
-    )
+    grid = headed_grid(with_check(header), headers.DATA_CODE, PAYLOAD_START + symbols + sounding)
     place_block(grid, PAYLOAD_START, with_check(payload), mode, modulation, code)
     return _radiate(grid, mode, beam, antennas)
 
 
-def feedback_frame(header: FeedbackHeader, antennas: int) -> np.ndarray:
+@kernel
+def _feedback_frame(header: bytes, antennas: int) -> np.ndarray:
     symbols = TRAINING_SYMBOLS + FEEDBACK_HEADER_SYMBOLS
-    grid = headed_grid(with_check(headers.pack(header)), headers.FEEDBACK_CODE, symbols)
+    grid = headed_grid(with_check(header), headers.FEEDBACK_CODE, symbols)
     return _radiate(grid, STBC if antennas == 2 else SISO, DEFAULT_BEAM, antennas)
 
 
