@@ -8,6 +8,7 @@ import zlib
 
 import numpy as np
 
+from cogradio.flowgraphs.modem.gathering import gather
 from cogradio.engine.jit import kernel
 from cogradio.flowgraphs.modem import viterbi
 from cogradio.flowgraphs.modem.formats import CHECK_BYTES, CODES, MAX_PAYLOAD_BYTES, UNCODED
@@ -88,11 +89,7 @@ def encode_block(block: np.ndarray, code: int, bits: np.ndarray) -> None:
         for n in range(len(block)):
             words[n] = _BITS_OF_OCTET[block[n]]
     else:
-        mother = viterbi.encode(block)
-        for tile, at in enumerate(range(0, sent, _TILE)):
-            base = np.uint64(tile * _STRIDES[code])
-            for n in range(min(_TILE, sent - at)):
-                bits[np.uint64(at + n)] = mother[base + _SOURCES[code, n]]
+        gather(viterbi.encode(block), _STRIDES[code], _SOURCES[code], bits[:sent])
     for n in range(sent, len(bits)):
         bits[np.uint64(n)] = _FILLER[n & _FILLER_BITS - 1]
 

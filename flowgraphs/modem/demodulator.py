@@ -37,6 +37,7 @@ _HEADER_KINDS = (
     (header.FEEDBACK_CODE, header.FEEDBACK_OCTETS, FEEDBACK_HEADER_SYMBOLS, header.FEEDBACK_LEAD),
 )
 _HEADER_RETRIES = 2
+_HOPELESS_SNR = 0.16  # −8 dB over all antennas: no header survives, and most false alarms fall short
 
 
 class Lock(NamedTuple):
@@ -96,6 +97,8 @@ def read_header(
     _fill(samples, lock, grid, 0, stop)
     channel = estimation.from_training(grid, 0)
     noise = max(estimation.smooth(channel, lock.delay)[0], _LEAST_NOISE)
+    if not estimation.mean_power(channel) > _HOPELESS_SNR * noise:
+        return np.empty(0, np.uint8), channel, noise, 0.0
     pilots = tracking.pilot_products(grid, channel, TRAINING_SYMBOLS + FEEDBACK_HEADER_SYMBOLS)
     rate, _ = tracking.fit_drift(pilots, tracking.PILOT_CARRIERS, _TRAINING_ORIGIN, noise)
     tracking.undo_drift(grid, 0, stop, _TRAINING_ORIGIN, rate, 0.0)

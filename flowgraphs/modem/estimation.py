@@ -122,6 +122,16 @@ def merge_streams(channel: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def mean_power(channel: np.ndarray) -> float:
+    """Of a stream on an occupied carrier, summed over the receive antennas."""
+    flat, squares = channel.ravel(), spread(0)
+    for n in range(0, len(flat), LANES):
+        squares = squares + partwise(load(flat, n), load(flat, n))
+    energy = total(squares)
+    return (energy.real + energy.imag) / (channel.shape[1] * OCCUPIED)
+
+
+@kernel
 def gram(channel: np.ndarray) -> np.ndarray:
     """HᴴH on each bin, as rows: stream 0's power, the last stream's, and the corner between."""
     last = channel.shape[1] - 1

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, conj, interleave, load, store, times_j
+from cogradio.engine.lanes import LANES, conj, interleave, load, partwise, store, times_j
 from cogradio.flowgraphs.modem.numerology import BINS, OCCUPIED, PREFIX, SYMBOL, TX_RMS
 
 _TWIDDLES = np.exp(-2j * np.pi * np.outer(range(8), range(8)) / BINS).astype(np.complex64)
 _ROOT_HALF = np.float32(np.sqrt(0.5))
-_CENTRING = (-1.0) ** np.arange(BINS)  # in time, moves DC to bin 32
-_TX_SCALE = (_CENTRING * TX_RMS / np.sqrt(OCCUPIED)).astype(np.complex64)
+_CENTRING = (-1.0) ** np.arange(LANES)  # in time, moves DC to bin 32
+# With `partwise`, it also conjugates: an inverse DFT is a DFT between two conjugations.
+_TX_SCALE = ((1 - 1j) * _CENTRING * TX_RMS / np.sqrt(OCCUPIED)).astype(np.complex64)
 
 
 @kernel
@@ -70,13 +71,16 @@ def transform(work: np.ndarray) -> None:
 @kernel
 def phasors(first: complex, radians_per_step: float, count: int) -> np.ndarray:
     """first × exp(j × radians_per_step × n)."""
-    step = np.exp(1j * radians_per_step)
-    values = np.empty(count, np.complex64)
-    value = first + 0j
-    for n in range(count):
-        values[n] = value
-        value *= step
-    return values
+    step, stride = np.exp(1j * radians_per_step), 1 + 0j
+    values = np.empty(count + LANES, np.complex64)
+    for n in range(LANES):
+        values[n] = stride
+        stride *= step
+    ramp, value = load(values, 0), first + 0j
+    for n in range(0, count, LANES):
+        store(values, n, ramp * value)
+        value *= stride
+    return values[:count]
 
 
 @kernel
@@ -87,10 +91,9 @@ def modulate_symbols(grid: np.ndarray, samples: np.ndarray, start: int) -> None:
         for symbol in range(grid.shape[1]):
             for n in range(0, BINS, LANES):
                 store(work, n, conj(load(grid, (antenna, symbol, n))))
-            transform(work)
-            body = start + symbol * SYMBOL + PREFIX
+            rows, body = dft64(work, 0), start + symbol * SYMBOL + PREFIX
             for n in range(0, BINS, LANES):
-                value = conj(load(work, n)) * load(_TX_SCALE, n)
+                value = partwise(rows[n // LANES], load(_TX_SCALE, 0))
                 store(samples, (antenna, body + n), value)
                 if n >= BINS - PREFIX:
                     store(samples, (antenna, body + n - BINS), value)
@@ -112,6 +115,6 @@ def demodulate_symbols(
             body = window + symbol * SYMBOL
             for n in range(0, BINS, LANES):
                 store(work, n, load(samples, (antenna, body + n)) * load(ramp, n))
-            transform(work)
+            rows, turn = dft64(work, 0), turns[symbol - first]
             for n in range(0, BINS, LANES):
-                store(grid, (antenna, symbol, n), load(work, n) * turns[symbol - first])
+                store(grid, (antenna, symbol, n), rows[n // LANES] * turn)

@@ -5,8 +5,11 @@ level halves the distance. The interleaver spreads neighbouring code bits over d
 both streams and all levels.
 """
 
+import itertools
+
 import numpy as np
 
+from cogradio.flowgraphs.modem.gathering import gather
 from cogradio.engine.jit import kernel
 from cogradio.engine.lanes import LANES, load, load_bits, partwise, rectify, spread, store, store_soft
 from cogradio.flowgraphs.modem.numerology import BINS, DATA_BINS, DATA_CARRIERS
@@ -17,22 +20,22 @@ _CARRIER_STRIDE = 13  # coprime to 48, and near a quarter of the band
 _TYPICAL_SOFT = 24.0  # of the nearest points on an average carrier; 127 is the most
 
 
-def _interleaver(streams: int, levels: int) -> np.ndarray:
-    """Where each code bit of one symbol goes."""
-    planes = streams * levels
-    n = np.arange(2 * DATA_CARRIERS * planes)
-    step, lap = n % DATA_CARRIERS, n // DATA_CARRIERS
-    plane = (step + lap) % planes
-    carrier = step * _CARRIER_STRIDE % DATA_CARRIERS
-    stream, level, axis = plane % streams, plane // streams, lap // planes
-    places = (stream * levels + level) * _PLANE + 2 * DATA_BINS[carrier] + axis
-    return np.resize(places, 2 * DATA_CARRIERS * 2 * _MAX_LEVELS)
+def _interleavers() -> tuple[np.ndarray, np.ndarray]:
+    """By streams and levels: the place of each code bit of a symbol, and the bit at each place."""
+    places, bits = np.zeros((2, 2, _MAX_LEVELS, 2 * _MAX_LEVELS * _PLANE), np.uint16)
+    for streams, levels in itertools.product((1, 2), range(1, _MAX_LEVELS + 1)):
+        planes = streams * levels
+        n = np.arange(2 * DATA_CARRIERS * planes)
+        step, lap = n % DATA_CARRIERS, n // DATA_CARRIERS
+        plane = (step + lap) % planes
+        carrier = step * _CARRIER_STRIDE % DATA_CARRIERS
+        stream, level, axis = plane % streams, plane // streams, lap // planes
+        place = (stream * levels + level) * _PLANE + 2 * DATA_BINS[carrier] + axis
+        places[streams - 1, levels - 1, n], bits[streams - 1, levels - 1, place] = place, n
+    return places, bits
 
 
-PLACES = np.array(
-    [[_interleaver(streams, level + 1) for level in range(_MAX_LEVELS)] for streams in (1, 2)],
-    np.uint16,
-)
+_PLACES, _BITS_AT = _interleavers()
 # Multiplies odd-integer coordinates to give unit mean power.
 UNIT_SCALE = np.array([np.sqrt(1.5 / (4**n - 1)) for n in range(1, _MAX_LEVELS + 1)], np.float32)
 _IS_DATA = np.isin(np.arange(BINS), DATA_BINS) * np.complex64(1 + 1j)
@@ -48,18 +51,17 @@ def map_bits(bits: np.ndarray, streams: int, modulation: int) -> np.ndarray:
     """QAM points [stream, symbol, bin] of unit power, and zeros off the data carriers."""
     levels, width = modulation + 1, bits_per_symbol(streams, modulation)
     symbols = len(bits) // width
-    places = PLACES[streams - 1, modulation]
     points = np.empty((streams, symbols, BINS), np.complex64)
-    planes = np.zeros(streams * levels * _PLANE, np.uint8)
+    size = streams * levels * _PLANE
+    planes = np.empty(symbols * size, np.uint8)
+    gather(bits, width, _BITS_AT[streams - 1, modulation, :size], planes)
     for symbol in range(symbols):
-        for n in range(width):
-            planes[places[n]] = bits[np.uint64(symbol * width + n)]
         for stream in range(streams):
             for n in range(0, BINS, LANES):
                 point, half = spread(0), load(_IS_DATA, n) * UNIT_SCALE[modulation]
                 for level in range(levels - 1, -1, -1):
-                    signs = load_bits(planes, (stream * levels + level) * _PLANE + 2 * n)
-                    point, half = partwise(signs, half - point), half + half
+                    at = symbol * size + (stream * levels + level) * _PLANE + 2 * n
+                    point, half = partwise(load_bits(planes, at), half - point), half + half
                 store(points, (stream, symbol, n), point)
     return points
 
@@ -86,18 +88,17 @@ def demap(points: np.ndarray, snr: np.ndarray, modulation: int) -> np.ndarray:
         for n in range(BINS):
             weights[stream, n] = snr[stream, n] * gain * (1 + 1j)
 
-    places = PLACES[streams - 1, modulation]
-    planes = np.empty(streams * levels * _PLANE, np.int8)
-    soft = np.empty((symbols, width), np.int8)
+    size = streams * levels * _PLANE
+    planes = np.empty(symbols * size, np.int8)
     for symbol in range(symbols):
         for stream in range(streams):
             for n in range(0, BINS, LANES):
                 distance, weight = load(points, (stream, symbol, n)), load(weights, (stream, n))
                 boundary = spread(unit * (1 << modulation) * (1 + 1j))
                 for level in range(levels):
-                    at = (stream * levels + level) * _PLANE + 2 * n
+                    at = symbol * size + (stream * levels + level) * _PLANE + 2 * n
                     store_soft(planes, at, partwise(distance, weight))
                     distance, boundary = boundary - rectify(distance), boundary * np.float32(0.5)
-        for n in range(width):
-            soft[symbol, n] = planes[places[n]]
-    return soft.ravel()
+    soft = np.empty(symbols * width, np.uint8)
+    gather(planes.view(np.uint8), size, _PLACES[streams - 1, modulation, :width], soft)
+    return soft.view(np.int8)

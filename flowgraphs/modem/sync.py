@@ -22,10 +22,12 @@ from cogradio.flowgraphs.modem.numerology import (
 
 _HOP = 2 * SYNC_PERIOD
 _PATIENCE = 3 * _HOP  # a peak stands once this many samples have brought no higher one
-_CANDIDATES = 32
-_ROWS = 16
+_ROWS, _COLUMNS = 16, 2 * LANES  # of products: periods in a ring, and lags
+_IN_WINDOW = np.tri(SYNC_PERIODS, _COLUMNS, dtype=np.complex64) * (1 + 1j)  # [period, lag]
+_CANDIDATES = 16  # offsets from zero up, each of which also stands for its negative
+_CANDIDATE_STEP = np.pi / _CANDIDATES  # radians per period
 _STEERING = np.exp(
-    -2j * np.pi * np.outer(range(SYNC_PERIODS), range(_CANDIDATES)) / _CANDIDATES
+    1j * _CANDIDATE_STEP * np.outer(range(SYNC_PERIODS), range(_CANDIDATES))
 ).astype(np.complex64)
 # Periodic share of the energy, by antennas. Noise alone has 0.1, and passes in one window of 300.
 _THRESHOLDS = np.array([0.21, 0.17])
@@ -43,66 +45,60 @@ RETRY_STEP = 2 * _HOP
 
 @kernel
 def _correlate(samples: np.ndarray, start: int, period: int, products: np.ndarray) -> None:
-    """Multiply one period by itself and by each one before it; rows of `products` are reused."""
-    at = start + period * SYNC_PERIOD
-    for lag in range(min(period + 1, SYNC_PERIODS)):
-        sums = spread(0)
-        for antenna in range(len(samples)):
-            for n in range(0, SYNC_PERIOD, LANES):
-                early = load(samples, (antenna, at + n - lag * SYNC_PERIOD))
-                sums = sums + conj(early) * load(samples, (antenna, at + n))
-        products[period & (_ROWS - 1), lag] = total(sums)
+    """Multiply one period's conjugate by itself and by each period before it."""
+    at, row = start + period * SYNC_PERIOD, period & (_ROWS - 1)
+    store(products, (row, 0), spread(0))
+    store(products, (row, LANES), spread(0))
+    for antenna in range(len(samples)):
+        front, back = conj(load(samples, (antenna, at))), conj(load(samples, (antenna, at + LANES)))
+        for lag in range(min(period + 1, SYNC_PERIODS)):
+            early = at - lag * SYNC_PERIOD
+            sums = load(samples, (antenna, early)) * front
+            sums = sums + load(samples, (antenna, early + LANES)) * back
+            products[row, lag] += total(sums)
 
 
 @kernel
 def _sum_window(products: np.ndarray, first: int, periods: int, lags: np.ndarray) -> None:
     """The autocorrelation, at each whole number of periods, of the window from period `first`."""
-    for lag in range(periods):
-        value = np.complex64(0)
-        for period in range(first + lag, first + periods):
-            value += products[period & (_ROWS - 1), lag]
-        lags[lag] = value
+    for lag in range(0, _COLUMNS, LANES):
+        sums = spread(0)
+        for period in range(lag, periods):
+            row = load(products, ((first + period) & (_ROWS - 1), lag))
+            sums = sums + partwise(row, load(_IN_WINDOW, (period, lag)))
+        store(lags, lag, conj(sums))
 
 
 @kernel
-def _periodicity(
-    lags: np.ndarray, periods: int, scores: np.ndarray, floor: float
-) -> tuple[float, int]:
-    """The largest share of the energy that repeats, and at which candidate offset.
+def _score(lags: np.ndarray, scores: np.ndarray) -> float:
+    """The largest share of the energy that repeats at any offset.
 
-    A share that is surely below `floor` is given as zero.
+    A candidate's score is its real part plus its imaginary one, and its negative's the difference.
     """
-    energy, bound = lags[0].real, np.float32(0)
-    for lag in range(1, periods):
-        bound += np.sqrt(lags[lag].real ** 2 + lags[lag].imag ** 2)
-    if not energy + 2 * bound > floor * periods * energy:
-        return 0.0, 0
     for n in range(0, _CANDIDATES, LANES):
         sums = spread(0)
-        for lag in range(1, periods):
-            sums = sums + load(_STEERING, (lag, n)) * lags[lag]
+        for lag in range(1, SYNC_PERIODS):
+            sums = sums + partwise(load(_STEERING, (lag, n)), spread(lags[lag]))
         store(scores, n, sums)
-    best = 0
+    best = np.float32(0)
     for n in range(_CANDIDATES):
-        if scores[n].real > scores[best].real:
-            best = n
-    return (energy + 2 * scores[best].real) / (periods * energy), best
+        best = max(best, scores[n].real + abs(scores[n].imag))
+    return (lags[0].real + 2 * best) / (SYNC_PERIODS * lags[0].real)
 
 
 @kernel
 def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
     """Whether a sync field begins near the returned position; if not, where to go on from."""
-    lags, scores = np.empty(SYNC_PERIODS, np.complex64), np.empty(_CANDIDATES, np.complex64)
-    products = np.empty((_ROWS, SYNC_PERIODS), np.complex64)
-    periods, correlated = SYNC_PERIODS, 0
-    highest, peak, at = _THRESHOLDS[len(samples) - 1], -1, start
+    lags, scores = np.empty(_COLUMNS, np.complex64), np.empty(_CANDIDATES, np.complex64)
+    products = np.empty((_ROWS, _COLUMNS), np.complex64)
+    correlated, highest, peak, at = 0, _THRESHOLDS[len(samples) - 1], -1, start
     while at + SYNC_SAMPLES <= end:
         first = (at - start) // SYNC_PERIOD
-        while correlated < first + periods:
+        while correlated < first + SYNC_PERIODS:
             _correlate(samples, start, correlated, products)
             correlated += 1
-        _sum_window(products, first, periods, lags)
-        share, _ = _periodicity(lags, periods, scores, highest)
+        _sum_window(products, first, SYNC_PERIODS, lags)
+        share = _score(lags, scores)
         if share > highest:
             highest, peak = share, at
         elif peak >= 0 and at - peak >= _PATIENCE:
@@ -114,13 +110,17 @@ def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
 @kernel
 def carrier_offset(samples: np.ndarray, start: int, periods: int) -> float:
     """The offset in radians per sample, by maximum likelihood over `periods` of the sync field."""
-    lags, scores = np.empty(SYNC_PERIODS, np.complex64), np.empty(_CANDIDATES, np.complex64)
-    products = np.empty((_ROWS, SYNC_PERIODS), np.complex64)
+    lags, scores = np.empty(_COLUMNS, np.complex64), np.empty(_CANDIDATES, np.complex64)
+    products = np.empty((_ROWS, _COLUMNS), np.complex64)
     for period in range(periods):
         _correlate(samples, start, period, products)
     _sum_window(products, 0, periods, lags)
-    _, candidate = _periodicity(lags, periods, scores, 0.0)
-    angle = 2 * np.pi * candidate / _CANDIDATES
+    _score(lags, scores)
+    best, angle = np.float32(0), 0.0
+    for n in range(_CANDIDATES):
+        if scores[n].real + abs(scores[n].imag) > best:
+            best = scores[n].real + abs(scores[n].imag)
+            angle = np.copysign(n * _CANDIDATE_STEP, scores[n].imag)
     for _ in range(2):  # Newton's method
         step, turn, slope, curvature = np.exp(-1j * angle), 1 + 0j, 0.0, 0.0
         for lag in range(1, periods):
@@ -144,14 +144,16 @@ def frame_start(samples: np.ndarray, peak: int, offset: float) -> float:
             store(taps, n, conj(load(_TRAINING_WAVES, (stream, n)) * load(ramp, n)))
         body = first + SYNC_SAMPLES + stream * SYMBOL + PREFIX
         for antenna in range(len(samples)):
-            for lag in range(0, _TIMING_LAGS, LANES):
-                by_real, by_imaginary = spread(0), spread(0)
+            for lag in range(0, _TIMING_LAGS, 2 * LANES):
+                # Real and imaginary parts of the taps are summed apart, and joined once.
+                a = b = c = d = spread(0)
                 for n in range(BINS):
-                    heard = load(samples, (antenna, body + lag + n))
-                    by_real = by_real + heard * taps[n].real
-                    by_imaginary = by_imaginary + heard * taps[n].imag
-                match = by_real + times_j(by_imaginary)
-                store(energies, lag, load(energies, lag) + partwise(match, match))
+                    at, tap = body + lag + n, taps[n]
+                    near, far = load(samples, (antenna, at)), load(samples, (antenna, at + LANES))
+                    a, b = a + near * tap.real, b + near * tap.imag
+                    c, d = c + far * tap.real, d + far * tap.imag
+                for at, match in ((lag, a + times_j(b)), (lag + LANES, c + times_j(d))):
+                    store(energies, at, load(energies, at) + partwise(match, match))
 
     strongest, floor = 0, 0.0
     profile = np.empty(_TIMING_LAGS)

@@ -12,7 +12,7 @@ frame at once, and a moving average of the pilots then takes out the oscillators
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, conj, load, spread, store, total
+from cogradio.engine.lanes import LANES, conj, load, partwise, spread, store, total
 from cogradio.flowgraphs.modem.fft import phasors
 from cogradio.flowgraphs.modem.numerology import (
     BINS,
@@ -31,14 +31,14 @@ GROUP_CARRIERS = np.array(
     ]
 )
 _TYPICAL_SLOPE = 30e-6 * 2 * np.pi * SYMBOL / BINS  # a prior, which keeps noise out of the slope
-_RATE_STEPS = 8  # candidates on each side of zero, a radian per frame apart
+_RATE_STEPS = LANES  # candidates on each side of zero, a radian per frame apart
 _WANDER_REACH = 8
 
 
 @kernel
 def pilot_products(grid: np.ndarray, channel: np.ndarray, symbols: int) -> np.ndarray:
-    """heard × conj(expected) for each [symbol, pilot], summed over antennas."""
-    products = np.zeros((symbols, len(PILOT_BINS)), np.complex64)
+    """heard × conj(expected) for each [symbol, pilot], summed over antennas; spare lanes are 0."""
+    products = np.zeros((symbols, LANES), np.complex64)
     last_stream = channel.shape[1] - 1
     for antenna in range(len(grid)):
         for symbol in range(symbols):
@@ -69,14 +69,12 @@ def _coarse_rate(products: np.ndarray, origin: float) -> float:
     symbols = len(products)
     steps = phasors(np.exp(1j * _RATE_STEPS / symbols), -1 / symbols, 2 * _RATE_STEPS)
     scores = phasors(np.exp(-1j * _RATE_STEPS * origin / symbols), origin / symbols, len(steps))
-    for n in range(0, len(steps), LANES):
-        sums = spread(0)
-        for symbol in range(symbols - 1, -1, -1):  # Horner's rule
-            common = np.complex64(0)
-            for group in range(products.shape[1]):
-                common += products[symbol, group]
-            sums = sums * load(steps, n) + common
-        store(scores, n, load(scores, n) * sums)
+    low = high = spread(0)
+    for symbol in range(symbols - 1, -1, -1):  # Horner's rule
+        common = total(load(products, (symbol, 0)))
+        low, high = low * load(steps, 0) + common, high * load(steps, LANES) + common
+    store(scores, 0, load(scores, 0) * low)
+    store(scores, LANES, load(scores, LANES) * high)
     best = _RATE_STEPS
     for n in range(len(scores)):
         if scores[n].real > scores[best].real:
@@ -88,12 +86,16 @@ def _coarse_rate(products: np.ndarray, origin: float) -> float:
 def _turn_back(
     products: np.ndarray, carriers: np.ndarray, origin: float, rate: float, slope: float
 ) -> None:
+    phases = np.zeros((2, LANES), np.complex64)
     for group in range(len(carriers)):
-        speed = rate + slope * carriers[group]
-        turn, step = np.complex64(np.exp(1j * speed * origin)), np.complex64(np.exp(-1j * speed))
-        for symbol in range(len(products)):
-            products[symbol, group] *= turn
-            turn *= step
+        speed = np.float32(rate + slope * carriers[group])
+        lead = speed * np.float32(origin)
+        phases[0, group] = complex(np.cos(lead), np.sin(lead))
+        phases[1, group] = complex(np.cos(speed), -np.sin(speed))
+    turn, step = load(phases, (0, 0)), load(phases, (1, 0))
+    for symbol in range(len(products)):
+        store(products, (symbol, 0), load(products, (symbol, 0)) * turn)
+        turn = turn * step
 
 
 @kernel
@@ -103,15 +105,17 @@ def fit_drift(
     """The likeliest rate and slope, by Newton's method. They are taken out of `products`."""
     rate, slope = _coarse_rate(products, origin), 0.0
     _turn_back(products, carriers, origin, rate, slope)
-    prior = noise / (2 * _TYPICAL_SLOPE**2)
+    prior, moments = noise / (2 * _TYPICAL_SLOPE**2), np.empty(LANES, np.complex64)
     for _ in range(2):
         rate_pull, slope_pull = 0.0, -prior * slope
         rate_weight, mixed_weight, slope_weight = 0.0, 0.0, prior
+        sums = spread(0)
+        for symbol in range(len(products)):
+            lever = symbol - origin
+            sums = sums + partwise(load(products, (symbol, 0)), spread(complex(lever**2, lever)))
+        store(moments, 0, sums)
         for group in range(len(carriers)):
-            pull, weight = 0.0, 0.0
-            for symbol in range(len(products)):
-                pull += products[symbol, group].imag * (symbol - origin)
-                weight += products[symbol, group].real * (symbol - origin) ** 2
+            pull, weight = float(moments[group].imag), float(moments[group].real)
             k, weight = carriers[group], max(weight, abs(pull) * len(products) / 2)
             rate_pull, slope_pull = rate_pull + pull, slope_pull + pull * k
             rate_weight += weight
@@ -133,9 +137,7 @@ def wander(products: np.ndarray) -> np.ndarray:
     symbols = len(products)
     running = np.zeros(symbols + 1, np.complex128)
     for symbol in range(symbols):
-        running[symbol + 1] = running[symbol]
-        for group in range(products.shape[1]):
-            running[symbol + 1] += products[symbol, group]
+        running[symbol + 1] = running[symbol] + total(load(products, (symbol, 0)))
     corrections = np.empty(symbols, np.complex64)
     for symbol in range(symbols):
         mean = (

@@ -8,7 +8,7 @@ from the beam as the payload does, and the receiver need not know which beam was
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, load, store
+from cogradio.engine.lanes import LANES, load, spread, store
 from cogradio.flowgraphs.modem import header as headers
 from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM, beam_weights
 from cogradio.flowgraphs.modem.coding import with_check
@@ -80,16 +80,18 @@ def _feedback_frame(header: bytes, antennas: int) -> np.ndarray:
 @kernel
 def _steer(grid: np.ndarray, mode: int, beam: int) -> None:
     """Turn streams into antennas, in place."""
-    if mode != SISO and mode != BEAMFORMING:
-        return
-    weights = beam_weights(beam)
-    if mode == SISO:
-        weights[0], weights[1] = 1, 0
-    for symbol in range(grid.shape[1]):
-        for n in range(0, BINS, LANES):
-            both = load(grid, (0, symbol, n)) + load(grid, (1, symbol, n))
-            for antenna in range(2):
-                store(grid, (antenna, symbol, n), both * load(weights, (antenna, n)))
+    if mode == BEAMFORMING:
+        weights = beam_weights(beam)
+        for symbol in range(grid.shape[1]):
+            for n in range(0, BINS, LANES):
+                both = load(grid, (0, symbol, n)) + load(grid, (1, symbol, n))
+                for antenna in range(2):
+                    store(grid, (antenna, symbol, n), both * load(weights, (antenna, n)))
+    elif mode == SISO:
+        for symbol in range(grid.shape[1]):
+            for n in range(0, BINS, LANES):
+                store(grid, (0, symbol, n), load(grid, (0, symbol, n)) + load(grid, (1, symbol, n)))
+                store(grid, (1, symbol, n), spread(0))
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -34,25 +35,25 @@ def _library() -> ctypes.CDLL:
     return library
 
 
-def frames(payloads: list[bytes], modulation: str = "qpsk") -> list[np.ndarray]:
-    """Uncoded, with a CRC-32."""
-    liquid = _library()
-    no_code = liquid.liquid_getopt_str2fec(b"none")
-    properties = (ctypes.c_uint * 4)(
-        liquid.liquid_getopt_str2crc(b"crc32"),
-        no_code,
-        no_code,
-        liquid.liquid_getopt_str2mod(modulation.encode()),
-    )
+def frames(payloads: list[bytes]) -> list[np.ndarray]:
+    """Of payloads of one length: uncoded QPSK, with a CRC-32."""
+    return [burst.copy() for burst in transmit(payloads)]
+
+
+def transmit(payloads: list[bytes]) -> Iterator[np.ndarray]:
+    """Each frame overwrites the one before."""
+    liquid, header, length = _library(), bytes(8), len(payloads[0])
+    check, code = liquid.liquid_getopt_str2crc(b"crc32"), liquid.liquid_getopt_str2fec(b"none")
+    properties = (ctypes.c_uint * 4)(check, code, code, liquid.liquid_getopt_str2mod(b"qpsk"))
     generator = ctypes.c_void_p(liquid.ofdmflexframegen_create(*_LAYOUT, properties))
-    bursts = []
+    liquid.ofdmflexframegen_assemble(generator, header, payloads[0], length)
+    burst = np.empty(SYMBOL * liquid.ofdmflexframegen_getframelen(generator), np.complex64)
+    buffer = ctypes.c_void_p(burst.ctypes.data), len(burst)
     for payload in payloads:
-        liquid.ofdmflexframegen_assemble(generator, bytes(8), payload, len(payload))
-        burst = np.empty(SYMBOL * liquid.ofdmflexframegen_getframelen(generator), np.complex64)
-        liquid.ofdmflexframegen_write(generator, burst.ctypes, len(burst))
-        bursts.append(burst)
+        liquid.ofdmflexframegen_assemble(generator, header, payload, length)
+        liquid.ofdmflexframegen_write(generator, *buffer)
+        yield burst
     liquid.ofdmflexframegen_destroy(generator)
-    return bursts
 
 
 def receive(air: np.ndarray, laps: int = 1) -> int:
