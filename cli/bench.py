@@ -1,8 +1,12 @@
+import logging
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Exit
 
 from cogradio.cli.options import AsJson, print_json
+from cogradio.engine.errors import RadioError
+
+log = logging.getLogger(__name__)
 
 
 def bench(
@@ -11,17 +15,25 @@ def bench(
 ) -> None:
     """Measure cogradio beside its peers, in one run. A higher ratio is better."""
     from cogradio.cli.view import watch
-    from cogradio.lab.bench.suites import run_benchmarks
+    from cogradio.lab.bench.suites import benchmarks_in, run_benchmark
 
-    rows = run_benchmarks(name, watch)
+    benchmarks, rows, has_failed = benchmarks_in(name), [], False
+    if not as_json:
+        print(f"{'name':48}{'ours':>10}{'peer':>10}{'ratio':>8}{'target':>8}")
+    for benchmark in benchmarks:
+        log.info(f"measuring {benchmark}")
+        try:
+            measured = run_benchmark(benchmark, watch)
+        except RadioError as error:  # the others may have taken an hour
+            log.error(f"{benchmark} was not measured: {error}")
+            has_failed = True
+            continue
+        rows += measured
+        for row in () if as_json else measured:
+            verdict = "met" if row.ratio >= row.target else "MISSED"
+            figures = f"{row.ours:10.5g}{row.peer:10.5g}{row.ratio:8.2f}{row.target:8.2f}"
+            print(f"{row.name:48}{figures}  {verdict:7}{row.unit}", flush=True)
     if as_json:
-        print_json([row.as_dict() for row in rows])
-        return
-    print(f"{'name':28}{'ours':>10}{'peer':>10}{'ratio':>8}{'target':>8}")
-    for row in rows:
-        verdict = "met" if row.ratio >= row.target else "MISSED"
-        print(
-            f"{row.name:28}{row.ours:10.5g}{row.peer:10.5g}{row.ratio:8.2f}{row.target:8.2f} "
-            f" {verdict:7}{row.unit}",
-            flush=True,
-        )
+        print_json([row._asdict() for row in rows])
+    if has_failed:
+        raise Exit(1)

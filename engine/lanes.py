@@ -201,6 +201,26 @@ def total(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def totals(_: Any, values: Any) -> Any:
+    """The sums of eight values, one in each lane, in a third of the time of eight `total`s."""
+
+    @emits(_lanes, types.UniTuple(_lanes, LANES))
+    def emit(_: Any, builder: Any, packed: Any) -> Any:
+        rows = cgutils.unpack_tuple(builder, packed)
+        for run in (8, 4, 2):  # floats; each round folds two rows into one
+            kept = [n + (n & run) // run * (_FLOATS - run) for n in range(_FLOATS)]
+            rows = [
+                builder.fadd(
+                    shuffle(builder, x, y, kept), shuffle(builder, x, y, (n + run for n in kept))
+                )
+                for x, y in zip(rows[: run // 2], rows[run // 2 :], strict=True)
+            ]
+        return rows[0]
+
+    return emit
+
+
+@intrinsic
 def interleave(_: Any, left: Any, right: Any) -> Any:
     """(l0 r0 l1 r1 l2 r2 l3 r3), (l4 r4 … l7 r7)."""
     pair = types.UniTuple(_lanes, 2)

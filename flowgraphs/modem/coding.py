@@ -8,10 +8,10 @@ import zlib
 
 import numpy as np
 
-from cogradio.flowgraphs.modem.gathering import gather
 from cogradio.engine.jit import kernel
 from cogradio.flowgraphs.modem import viterbi
 from cogradio.flowgraphs.modem.formats import CHECK_BYTES, CODES, MAX_PAYLOAD_BYTES, UNCODED
+from cogradio.flowgraphs.modem.gathering import gather
 from cogradio.flowgraphs.modem.numerology import pseudo_noise
 
 _TILE = 480  # sent bits: a whole number of every pattern

@@ -37,7 +37,9 @@ _HEADER_KINDS = (
     (header.FEEDBACK_CODE, header.FEEDBACK_OCTETS, FEEDBACK_HEADER_SYMBOLS, header.FEEDBACK_LEAD),
 )
 _HEADER_RETRIES = 2
-_HOPELESS_SNR = 0.16  # −8 dB over all antennas: no header survives, and most false alarms fall short
+_HOPELESS_SNR = (
+    0.16  # −8 dB over all antennas: no header survives, and most false alarms fall short
+)
 
 
 class Lock(NamedTuple):

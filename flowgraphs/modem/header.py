@@ -86,7 +86,9 @@ def pack(header: DataHeader | FeedbackHeader) -> bytes:
     if any(map(operator.rshift, header, _WIDTHS[kind])):
         for name, value, width in zip(header._fields, header, _WIDTHS[kind], strict=True):
             if value >> width:
-                raise ValueError(f"the header's {name} must be from 0 to {2**width - 1}, not {value}")
+                raise ValueError(
+                    f"the header's {name} must be from 0 to {2**width - 1}, not {value}"
+                )
     word = sum(map(operator.lshift, header, _SHIFTS[kind]), _LEADS[kind])
     return word.to_bytes(_OCTETS[kind], "little")
 

@@ -9,9 +9,18 @@ import itertools
 
 import numpy as np
 
-from cogradio.flowgraphs.modem.gathering import gather
 from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, load, load_bits, partwise, rectify, spread, store, store_soft
+from cogradio.engine.lanes import (
+    LANES,
+    load,
+    load_bits,
+    partwise,
+    rectify,
+    spread,
+    store,
+    store_soft,
+)
+from cogradio.flowgraphs.modem.gathering import gather
 from cogradio.flowgraphs.modem.numerology import BINS, DATA_BINS, DATA_CARRIERS
 
 _PLANE = 2 * BINS

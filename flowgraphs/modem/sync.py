@@ -1,14 +1,16 @@
 """Finding a frame in a stream: detection, carrier offset and timing.
 
 The sync field repeats every 16 samples. Schmidl and Cox correlate at one lag, which needs about
-0 dB. Here all nine lags are added coherently for each candidate offset, which amounts to measuring
+0 dB. Here eight lags are added coherently for each candidate offset, which amounts to measuring
 the energy on the field's twelve tones, whatever the multipath has done to them.
 """
+
+from typing import Any
 
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, conj, load, partwise, spread, store, times_j, total
+from cogradio.engine.lanes import LANES, conj, load, partwise, spread, store, times_j, total, totals
 from cogradio.flowgraphs.modem.fft import phasors
 from cogradio.flowgraphs.modem.numerology import (
     BINS,
@@ -22,13 +24,12 @@ from cogradio.flowgraphs.modem.numerology import (
 
 _HOP = 2 * SYNC_PERIOD
 _PATIENCE = 3 * _HOP  # a peak stands once this many samples have brought no higher one
-_ROWS, _COLUMNS = 16, 2 * LANES  # of products: periods in a ring, and lags
-_IN_WINDOW = np.tri(SYNC_PERIODS, _COLUMNS, dtype=np.complex64) * (1 + 1j)  # [period, lag]
+_ROWS = 16  # periods, in a ring
+_LAGS = np.arange(1, LANES + 1)
+_IN_WINDOW = np.greater_equal.outer(range(SYNC_PERIODS), _LAGS) * np.complex64(1 + 1j)
 _CANDIDATES = 16  # offsets from zero up, each of which also stands for its negative
 _CANDIDATE_STEP = np.pi / _CANDIDATES  # radians per period
-_STEERING = np.exp(
-    1j * _CANDIDATE_STEP * np.outer(range(SYNC_PERIODS), range(_CANDIDATES))
-).astype(np.complex64)
+_STEERING = np.exp(1j * _CANDIDATE_STEP * np.outer(_LAGS, range(_CANDIDATES))).astype(np.complex64)
 # Periodic share of the energy, by antennas. Noise alone has 0.1, and passes in one window of 300.
 _THRESHOLDS = np.array([0.21, 0.17])
 
@@ -38,67 +39,74 @@ _PATH_REACH = 12
 _TRAINING_WAVES = np.fft.ifft(np.fft.ifftshift(TRAINING, axes=1)).astype(np.complex64, order="C")
 
 WINDOW_ADVANCE = 6  # FFTs start this early, so echoes from 6 samples before to 10 after are safe
-LOOK_BEHIND = _TIMING_REACH + 2 * _PATH_REACH  # how far before a peak the timing may read
+LOOK_BEHIND = _TIMING_REACH + 2 * _PATH_REACH + LANES * SYNC_PERIOD  # read before a peak
 LOOK_AHEAD = _TIMING_REACH + _PATH_REACH
 RETRY_STEP = 2 * _HOP
 
 
 @kernel
+def _lagged(samples: np.ndarray, antenna: int, at: int, lag: int, front: Any, back: Any) -> Any:
+    early = at - lag * SYNC_PERIOD
+    return load(samples, (antenna, early)) * front + load(samples, (antenna, early + LANES)) * back
+
+
+@kernel
 def _correlate(samples: np.ndarray, start: int, period: int, products: np.ndarray) -> None:
-    """Multiply one period's conjugate by itself and by each period before it."""
-    at, row = start + period * SYNC_PERIOD, period & (_ROWS - 1)
-    store(products, (row, 0), spread(0))
-    store(products, (row, LANES), spread(0))
+    """A row of `products`: one period's conjugate times each of the eight before, and its
+    squares."""
+    at, sums, squares = start + period * SYNC_PERIOD, spread(0), spread(0)
     for antenna in range(len(samples)):
-        front, back = conj(load(samples, (antenna, at))), conj(load(samples, (antenna, at + LANES)))
-        for lag in range(min(period + 1, SYNC_PERIODS)):
-            early = at - lag * SYNC_PERIOD
-            sums = load(samples, (antenna, early)) * front
-            sums = sums + load(samples, (antenna, early + LANES)) * back
-            products[row, lag] += total(sums)
+        x, y = conj(load(samples, (antenna, at))), conj(load(samples, (antenna, at + LANES)))
+        squares = squares + partwise(x, x) + partwise(y, y)
+        sums = sums + totals((
+            _lagged(samples, antenna, at, 1, x, y), _lagged(samples, antenna, at, 2, x, y),
+            _lagged(samples, antenna, at, 3, x, y), _lagged(samples, antenna, at, 4, x, y),
+            _lagged(samples, antenna, at, 5, x, y), _lagged(samples, antenna, at, 6, x, y),
+            _lagged(samples, antenna, at, 7, x, y), _lagged(samples, antenna, at, 8, x, y),
+        ))  # fmt: skip
+    store(products, (period & (_ROWS - 1), 0), sums)
+    store(products, (period & (_ROWS - 1), LANES), squares)
 
 
 @kernel
-def _sum_window(products: np.ndarray, first: int, periods: int, lags: np.ndarray) -> None:
-    """The autocorrelation, at each whole number of periods, of the window from period `first`."""
-    for lag in range(0, _COLUMNS, LANES):
-        sums = spread(0)
-        for period in range(lag, periods):
-            row = load(products, ((first + period) & (_ROWS - 1), lag))
-            sums = sums + partwise(row, load(_IN_WINDOW, (period, lag)))
-        store(lags, lag, conj(sums))
+def _score(
+    products: np.ndarray, first: int, periods: int, lags: np.ndarray, scores: np.ndarray
+) -> float:
+    """The largest share of the energy that repeats, at any offset, in the window from `first`.
 
-
-@kernel
-def _score(lags: np.ndarray, scores: np.ndarray) -> float:
-    """The largest share of the energy that repeats at any offset.
-
-    A candidate's score is its real part plus its imaginary one, and its negative's the difference.
+    Its autocorrelation is left in `lags`. In `scores`, a candidate has the sum of the two parts,
+    and its negative their difference.
     """
+    sums = squares = spread(0)
+    for period in range(periods):
+        row = (first + period) & (_ROWS - 1)
+        sums = sums + partwise(load(products, (row, 0)), load(_IN_WINDOW, (period, 0)))
+        squares = squares + load(products, (row, LANES))
+    store(lags, 0, conj(sums))
     for n in range(0, _CANDIDATES, LANES):
         sums = spread(0)
-        for lag in range(1, SYNC_PERIODS):
+        for lag in range(LANES):
             sums = sums + partwise(load(_STEERING, (lag, n)), spread(lags[lag]))
         store(scores, n, sums)
-    best = np.float32(0)
+    best, energy = np.float32(0), total(squares)
     for n in range(_CANDIDATES):
-        best = max(best, scores[n].real + abs(scores[n].imag))
-    return (lags[0].real + 2 * best) / (SYNC_PERIODS * lags[0].real)
+        score = scores[n].real + abs(scores[n].imag)
+        best = score if score > best else best  # one instruction, unlike `max`
+    return (1 + 2 * best / (energy.real + energy.imag)) / periods
 
 
 @kernel
 def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
     """Whether a sync field begins near the returned position; if not, where to go on from."""
-    lags, scores = np.empty(_COLUMNS, np.complex64), np.empty(_CANDIDATES, np.complex64)
-    products = np.empty((_ROWS, _COLUMNS), np.complex64)
+    lags, scores = np.empty(LANES, np.complex64), np.empty(_CANDIDATES, np.complex64)
+    products = np.empty((_ROWS, 2 * LANES), np.complex64)
     correlated, highest, peak, at = 0, _THRESHOLDS[len(samples) - 1], -1, start
     while at + SYNC_SAMPLES <= end:
         first = (at - start) // SYNC_PERIOD
         while correlated < first + SYNC_PERIODS:
             _correlate(samples, start, correlated, products)
             correlated += 1
-        _sum_window(products, first, SYNC_PERIODS, lags)
-        share = _score(lags, scores)
+        share = _score(products, first, SYNC_PERIODS, lags, scores)
         if share > highest:
             highest, peak = share, at
         elif peak >= 0 and at - peak >= _PATIENCE:
@@ -110,12 +118,11 @@ def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
 @kernel
 def carrier_offset(samples: np.ndarray, start: int, periods: int) -> float:
     """The offset in radians per sample, by maximum likelihood over `periods` of the sync field."""
-    lags, scores = np.empty(_COLUMNS, np.complex64), np.empty(_CANDIDATES, np.complex64)
-    products = np.empty((_ROWS, _COLUMNS), np.complex64)
+    lags, scores = np.empty(LANES, np.complex64), np.empty(_CANDIDATES, np.complex64)
+    products = np.empty((_ROWS, 2 * LANES), np.complex64)
     for period in range(periods):
         _correlate(samples, start, period, products)
-    _sum_window(products, 0, periods, lags)
-    _score(lags, scores)
+    _score(products, 0, periods, lags, scores)
     best, angle = np.float32(0), 0.0
     for n in range(_CANDIDATES):
         if scores[n].real + abs(scores[n].imag) > best:
@@ -123,10 +130,10 @@ def carrier_offset(samples: np.ndarray, start: int, periods: int) -> float:
             angle = np.copysign(n * _CANDIDATE_STEP, scores[n].imag)
     for _ in range(2):  # Newton's method
         step, turn, slope, curvature = np.exp(-1j * angle), 1 + 0j, 0.0, 0.0
-        for lag in range(1, periods):
+        for lag, value in enumerate(lags, 1):
             turn *= step
-            slope += lag * (lags[lag] * turn).imag
-            curvature += lag * lag * (lags[lag] * turn).real
+            slope += lag * (value * turn).imag
+            curvature += lag * lag * (value * turn).real
         if curvature > 0:
             angle += slope / curvature
     return ((angle + np.pi) % (2 * np.pi) - np.pi) / SYNC_PERIOD

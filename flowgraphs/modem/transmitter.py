@@ -8,7 +8,7 @@ from the beam as the payload does, and the receiver need not know which beam was
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, load, spread, store
+from cogradio.engine.lanes import LANES, load, store
 from cogradio.flowgraphs.modem import header as headers
 from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM, beam_weights
 from cogradio.flowgraphs.modem.coding import with_check
@@ -91,7 +91,6 @@ def _steer(grid: np.ndarray, mode: int, beam: int) -> None:
         for symbol in range(grid.shape[1]):
             for n in range(0, BINS, LANES):
                 store(grid, (0, symbol, n), load(grid, (0, symbol, n)) + load(grid, (1, symbol, n)))
-                store(grid, (1, symbol, n), spread(0))
 
 
 @kernel
@@ -106,6 +105,8 @@ def _radiate(grid: np.ndarray, mode: int, beam: int, antennas: int) -> np.ndarra
     if mode == BEAMFORMING:
         place_training(grid, grid.shape[1] - SOUNDING_SYMBOLS)
     samples = np.empty((antennas, SYNC_SAMPLES + grid.shape[1] * SYMBOL), np.complex64)
-    modulate_symbols(sync, samples, 0)
-    modulate_symbols(grid, samples, SYNC_SAMPLES)
+    driven = samples[:1] if mode == SISO else samples
+    modulate_symbols(sync, driven, 0)
+    modulate_symbols(grid, driven, SYNC_SAMPLES)
+    samples[len(driven) :] = 0
     return samples

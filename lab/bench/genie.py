@@ -28,6 +28,8 @@ def decodes(
     if form.mode in (SISO, BEAMFORMING):
         channel = estimation.merge_streams(channel)
     detect = detect_alamouti if form.mode == STBC else detect_linear
-    points, snr = detect(spectra(clean + noise), PAYLOAD_START, symbols, channel, BINS * noise_power)
+    points, snr = detect(
+        spectra(clean + noise), PAYLOAD_START, symbols, channel, BINS * noise_power
+    )
     soft = demap(points, snr, form.modulation)
     return is_intact(decode_block(soft, form.code, form.standard_length))

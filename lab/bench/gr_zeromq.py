@@ -15,7 +15,7 @@ import pmt
 import zmq
 from gnuradio import gr, zeromq
 
-_TRIPS = 1000
+TRIPS = 1000
 
 
 @contextlib.contextmanager
@@ -36,12 +36,12 @@ def round_trip_timer() -> Iterator[Callable[[], float]]:
 
             def measure() -> float:
                 started = time.perf_counter()
-                for slot in range(_TRIPS):
+                for slot in range(TRIPS):
                     push.send(
                         pmt.serialize_str(pmt.to_pmt({"slot": slot, "method": 7, "channel": 0}))
                     )
                     pmt.to_python(pmt.deserialize_str(pull.recv()))
-                return 1e6 * (time.perf_counter() - started) / _TRIPS
+                return 1e6 * (time.perf_counter() - started) / TRIPS
 
             yield measure
 

@@ -61,7 +61,7 @@ def receive(air: np.ndarray, laps: int = 1) -> int:
     liquid = _library()
     receiver = ctypes.c_void_p(liquid.ofdmflexframesync_create(*_LAYOUT, None, None))
     for _ in range(laps):
-        liquid.ofdmflexframesync_execute(receiver, air.ctypes, len(air))
+        liquid.ofdmflexframesync_execute(receiver, air.ctypes, air.size)
     intact = liquid.ofdmflexframesync_get_framedatastats(receiver).payloads
     liquid.ofdmflexframesync_destroy(receiver)
     return int(intact)

@@ -1,101 +1,81 @@
-"""Our receiver beside GNU Radio's `digital.ofdm_rx`, each in a flowgraph.
+"""Our receiver beside GNU Radio's `ofdm_rx`, each in a flowgraph, and beside liquid-dsp's
+`ofdmflexframesync`, each called directly.
 
-Both get 1×1 uncoded QPSK on 48 of 64 carriers, with the same payloads, gaps, noise, carrier offset
+All get 1×1 uncoded QPSK on 48 of 64 carriers, with the same payloads, gaps, noise, carrier offset
 and buffers. The figure is frames that pass the CRC per CPU second, so our longer header counts
 against us.
 """
 
-import tempfile
-import time
 from collections.abc import Sequence
 
 import numpy as np
-import pmt
-from gnuradio import blocks, digital, gr
 
 from cogradio.flowgraphs.air.propagation import noise
 from cogradio.flowgraphs.blocks.sample_sink import SampleSink
-from cogradio.flowgraphs.modem.formats import Format
-from cogradio.flowgraphs.modem.header import DataHeader
-from cogradio.flowgraphs.modem.receiver import DataFrame, Receiver
-from cogradio.flowgraphs.modem.transmitter import data_frame
-from cogradio.lab.bench.result import Row, side_by_side
+from cogradio.flowgraphs.modem.receiver import Receiver
+from cogradio.lab.bench import gr_ofdm, liquid
+from cogradio.lab.bench.result import Row, per_cpu_second, side_by_side
+from cogradio.lab.bench.signals import LIKE_LENGTHS, count_intact, on_air, our_frames
 
-_FORMAT = Format.named("siso-qpsk-uncoded")
+_STOCK_TARGET, _LIQUID_TARGET = 12.0, 3.0
 _DISTINCT_FRAMES = 50
-_LAPS = 30
-_GAP_SAMPLES = 400  # stock loses frames that follow more closely
-_SNR = 1000.0
-_OFFSET = 0.01  # radians per sample
-_TAG = "packet_len"
+_SAMPLES = 4_000_000  # a turn; ours gets more, so that starting a flowgraph does not count
+_OUR_SHARE = 4
 
 
 def measure() -> list[Row]:
-    return [_compare("receiver", _FORMAT.standard_length), _compare("receiver-1500", 1500)]
+    return [*(row for length in LIKE_LENGTHS for row in _on_frames(length)), *_on_noise()]
 
 
-def _compare(name: str, length: int) -> Row:
-    rng = np.random.default_rng(0)
-    payloads = [rng.bytes(length) for _ in range(_DISTINCT_FRAMES)]
-    header = DataHeader(1, 2, 0, 0, *_FORMAT, length)
-    our_air = _on_air([data_frame(header, payload, 1)[0] for payload in payloads], rng)
-    stock_air = _on_air(_stock_frames(payloads), rng)
-    ours, peer = side_by_side(lambda: _our_rate(our_air), lambda: _stock_rate(stock_air, length))
-    return Row(
-        name, ours, peer, ours / peer, 10.0, f"good frames of {length} octets per CPU second"
-    )
-
-
-def _stock_frames(payloads: list[bytes]) -> list[np.ndarray]:
-    length = len(payloads[0])
-    tags = [
-        gr.tag_utils.python_to_tag((n * length, pmt.intern(_TAG), pmt.from_long(length)))
-        for n in range(len(payloads))
-    ]
-    graph, sink = gr.top_block(), blocks.vector_sink_c()
-    source = blocks.vector_source_b(list(b"".join(payloads)), False, 1, tags)
-    graph.connect(source, digital.ofdm_tx(packet_length_tag_key=_TAG, bps_payload=2), sink)
-    graph.run()
-    return np.split(np.array(sink.data(), np.complex64), len(payloads))
-
-
-def _on_air(frames: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    stream = np.concatenate([np.pad(frame / frame.std(), (_GAP_SAMPLES, 0)) for frame in frames])
-    stream = stream * np.exp(1j * _OFFSET * np.arange(len(stream)))
-    return (stream + noise(1, len(stream), 1 / _SNR, rng)[0]).astype(np.complex64)
-
-
-def _cpu_seconds(air: np.ndarray, laps: int, *chain: object) -> float:
-    """Of all threads, to play `air` into a chain of blocks."""
-    with tempfile.NamedTemporaryFile() as file:
-        for _ in range(laps):
-            air.tofile(file)
-        air[:_GAP_SAMPLES].repeat(10).tofile(file)
-        file.flush()
-        graph = gr.top_block()
-        graph.connect(blocks.file_source(gr.sizeof_gr_complex, file.name), *chain)
-        started = time.process_time()
-        graph.run()
-        return time.process_time() - started
-
-
-def _our_rate(air: np.ndarray) -> float:
-    receiver, intact, errors = Receiver(1), list[bool](), list[BaseException]()
+def in_flowgraph(air: np.ndarray, laps: int) -> tuple[int, float]:
+    """How many frames of `air` [antenna, time] pass their CRC, and the CPU seconds that it took."""
+    receiver, counts, errors = Receiver(len(air)), list[int](), list[BaseException]()
 
     def hear(streams: Sequence[np.ndarray]) -> None:
-        intact.extend(
-            isinstance(frame, DataFrame) and frame.intact for frame in receiver.push(streams)
-        )
+        counts.append(count_intact(receiver.push(streams)))
 
-    seconds = _cpu_seconds(air, _LAPS, SampleSink(1, hear, errors.append))
+    seconds = gr_ofdm.play(air, laps, SampleSink(len(air), hear, errors.append))
     if errors:
         raise errors[0]
-    return sum(intact) / seconds
+    return sum(counts), seconds
 
 
-def _stock_rate(air: np.ndarray, length: int) -> float:
-    sink = blocks.null_sink(gr.sizeof_char)  # ofdm_rx passes on only the packets whose CRC holds
-    seconds = _cpu_seconds(
-        air, _LAPS, digital.ofdm_rx(packet_length_tag_key=_TAG, bps_payload=2), sink
+def _directly(air: np.ndarray, laps: int) -> int:
+    receiver = Receiver(1)
+    return sum(count_intact(receiver.push(air)) for _ in range(laps))
+
+
+def _on_frames(length: int) -> list[Row]:
+    rng = np.random.default_rng(0)
+    payloads = [rng.bytes(length) for _ in range(_DISTINCT_FRAMES)]
+    our_air, stock_air, liquid_air = (
+        on_air(frames(payloads), rng) for frames in (our_frames, gr_ofdm.frames, liquid.frames)
     )
-    return sink.nitems_read(0) / length / seconds
+    laps = _SAMPLES // our_air.size + 1
+    in_graph, stock, direct, theirs = side_by_side(
+        lambda: np.divide(*in_flowgraph(our_air, _OUR_SHARE * laps)),
+        lambda: np.divide(*gr_ofdm.receive(stock_air, length, laps)),
+        per_cpu_second(lambda: _directly(our_air, _OUR_SHARE * laps)),
+        per_cpu_second(lambda: liquid.receive(liquid_air, laps)),
+    )
+    unit = "good frames per CPU second"
+    return [
+        Row.more(f"receiver-{length}-stock", in_graph, stock, _STOCK_TARGET, unit),
+        Row.more(f"receiver-{length}-liquid", direct, theirs, _LIQUID_TARGET, unit),
+    ]
+
+
+def _on_noise() -> list[Row]:
+    air, laps = noise(1, _SAMPLES // 16, 1.0, np.random.default_rng(0)), 16
+    millions = 1e-6 * laps * air.size
+    in_graph, stock, direct, theirs = side_by_side(
+        lambda: _OUR_SHARE * millions / in_flowgraph(air, _OUR_SHARE * laps)[1],
+        lambda: millions / gr_ofdm.receive(air, 1, laps)[1],
+        per_cpu_second(lambda: (_directly(air, laps), millions)[1]),
+        per_cpu_second(lambda: (liquid.receive(air, laps), millions)[1]),
+    )
+    unit = "MS of noise per CPU second"
+    return [
+        Row.more("receiver-idle-stock", in_graph, stock, _STOCK_TARGET, unit),
+        Row.more("receiver-idle-liquid", direct, theirs, _LIQUID_TARGET, unit),
+    ]

@@ -1,8 +1,9 @@
 """A benchmark's result, and the way that two sides are timed."""
 
 import statistics
+import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Row(NamedTuple):
@@ -13,8 +14,14 @@ class Row(NamedTuple):
     target: float
     unit: str
 
-    def as_dict(self) -> dict[str, Any]:
-        return self._asdict()
+    @classmethod
+    def more(cls, name: str, ours: float, peer: float, target: float, unit: str) -> "Row":
+        """Of a figure of which more is better."""
+        return cls(name, ours, peer, ours / peer, target, unit)
+
+    @classmethod
+    def less(cls, name: str, ours: float, peer: float, target: float, unit: str) -> "Row":
+        return cls(name, ours, peer, peer / ours, target, unit)
 
 
 def side_by_side(*sides: Callable[[], float], rounds: int = 7) -> list[float]:
@@ -23,3 +30,13 @@ def side_by_side(*sides: Callable[[], float], rounds: int = 7) -> list[float]:
         side()  # caches, page faults and kernels
     turns = [[side() for side in sides] for _ in range(rounds)]
     return [statistics.median(figures) for figures in zip(*turns, strict=True)]
+
+
+def per_cpu_second(work: Callable[[], float]) -> Callable[[], float]:
+    """A side, from a function that returns how much it has done."""
+
+    def rate() -> float:
+        started = time.process_time()
+        return work() / (time.process_time() - started)
+
+    return rate

@@ -17,11 +17,11 @@ from cogradio.flowgraphs.modem.formats import MODES, SISO, Format
 from cogradio.flowgraphs.modem.header import DataHeader
 from cogradio.flowgraphs.modem.numerology import BINS, OCCUPIED, TX_RMS
 from cogradio.flowgraphs.modem.quality import measure as measure_quality
-from cogradio.flowgraphs.modem.receiver import DataFrame, Receiver
+from cogradio.flowgraphs.modem.receiver import Receiver
 from cogradio.flowgraphs.modem.transmitter import data_frame
 from cogradio.lab.bench import genie, gr_ofdm, liquid
 from cogradio.lab.bench.result import Row
-from cogradio.lab.bench.signals import GAP_SAMPLES, LIKE_FORMAT, MCS_RANGE, our_frames
+from cogradio.lab.bench.signals import GAP_SAMPLES, LIKE_FORMAT, MCS_RANGE, count_intact, our_frames
 
 _FRAMES = 400
 _GENIE_MARGIN_DB = 1.5
@@ -69,8 +69,7 @@ def _heard(burst: np.ndarray, taps: np.ndarray, delay: float, has_offsets: bool)
 
 
 def _ours(air: np.ndarray) -> int:
-    frames = Receiver(len(air)).push(air)
-    return sum(isinstance(frame, DataFrame) and frame.intact for frame in frames)
+    return count_intact(Receiver(len(air)).push(air))
 
 
 def _beside_genie(form: Format, fading: str) -> Row:
@@ -78,11 +77,16 @@ def _beside_genie(form: Format, fading: str) -> Row:
     header, real, ideal = DataHeader(1, 2, 0, 0, *form, form.standard_length), [], []
     for taps in _channels(antennas, fading, rng):
         beam = measure_quality(response(taps), 1.0, 0.0).beam
-        burst, delay = data_frame(header, rng.bytes(header.length), antennas, beam), rng.uniform(64, 96)
+        burst, delay = (
+            data_frame(header, rng.bytes(header.length), antennas, beam),
+            rng.uniform(64, 96),
+        )
         real.append(_heard(burst, taps, delay, True))
         clean = _heard(burst, taps, delay, False)
-        start = round(delay + np.average(range(taps.shape[2]), weights=(abs(taps) ** 2).sum((0, 1))))
-        ideal.append((clean, noise(*clean.shape, _NOISE_POWER, rng), start))
+        start = round(
+            delay + np.average(range(taps.shape[2]), weights=(abs(taps) ** 2).sum((0, 1)))
+        )
+        ideal.append((clean, noise(antennas, clean.shape[1], _NOISE_POWER, rng), start))
     signal, hiss = np.hstack(real), np.hstack([hiss for _, hiss, _ in ideal])
     ours = _threshold_db(lambda amplitude: _ours(amplitude * signal + hiss))
     told = _threshold_db(
@@ -107,12 +111,12 @@ def _beside_peers(fading: str) -> list[Row]:
                 for frame, taps, delay in zip(frames, channels, delays, strict=True)
             ]
         )
-        hiss = noise(*signal.shape, _NOISE_POWER, np.random.default_rng(1))
+        hiss = noise(1, signal.size, _NOISE_POWER, np.random.default_rng(1))
         return _threshold_db(lambda amplitude: receive(signal + hiss / amplitude))
 
     ours = threshold_db(our_frames(payloads), _ours)
-    stock = threshold_db(gr_ofdm.frames(payloads), lambda air: gr_ofdm.receive(air[0], length)[0])
-    theirs = threshold_db(liquid.frames(payloads), lambda air: liquid.receive(air[0]))
+    stock = threshold_db(gr_ofdm.frames(payloads), lambda air: gr_ofdm.receive(air, length)[0])
+    theirs = threshold_db(liquid.frames(payloads), liquid.receive)
     row = partial(_row, ours=ours, least_lead_db=0.0)
     return [
         row(f"sensitivity-stock-{fading}", peer=stock, who="ofdm_rx"),

@@ -5,6 +5,7 @@ import numpy as np
 from cogradio.flowgraphs.air.propagation import noise
 from cogradio.flowgraphs.modem.formats import Format
 from cogradio.flowgraphs.modem.header import DataHeader
+from cogradio.flowgraphs.modem.receiver import DataFrame, Frame
 from cogradio.flowgraphs.modem.transmitter import data_frame
 
 LIKE_FORMAT = Format.named("siso-qpsk-uncoded")  # the one that both peers have too
@@ -26,4 +27,8 @@ def on_air(frames: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
     gap = (0, 0), (GAP_SAMPLES, 0)
     stream = np.hstack([np.pad(np.atleast_2d(frame / frame.std()), gap) for frame in frames])
     stream = stream * np.exp(1j * _OFFSET * np.arange(stream.shape[1]))
-    return (stream + noise(*stream.shape, 1 / _SNR, rng)).astype(np.complex64)
+    return (stream + noise(len(stream), stream.shape[1], 1 / _SNR, rng)).astype(np.complex64)
+
+
+def count_intact(frames: list[Frame]) -> int:
+    return sum(isinstance(frame, DataFrame) and frame.intact for frame in frames)

@@ -1,15 +1,16 @@
 """Which benchmarks there are."""
 
-import logging
 import os
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from cogradio.engine.errors import InputError, RadioError, nearest
 from cogradio.lab.bench.result import Row
 
 SUITES = {
-    "modem": ("receiver", "viterbi", "slot", "realtime"),
+    "modem": ("receiver", "transmitter", "methods", "viterbi", "sensitivity"),
+    "radio": ("channel", "loop", "round-trip", "slot", "realtime"),
+    "commands": ("start-up",),
     "engine": ("decision", "model"),
     "link": ("loss", "cold-start", "floor", "policies", "search"),
     "spectrum": ("detector", "ranking"),
@@ -20,24 +21,25 @@ SUITES = {
 }
 LONG = ("memory",)  # run only by name
 
-log = logging.getLogger(__name__)
 
-
-def run_benchmarks(name: str | None, view: Callable[..., object]) -> list[Row]:
-    """Of one suite, one benchmark, or all. `view` is the live view, whose cost some measure."""
+def benchmarks_in(name: str | None) -> Sequence[str]:
+    """Of one suite, one benchmark, or all."""
     everything = [benchmark for suite in SUITES.values() for benchmark in suite]
     choices = {**SUITES, **{benchmark: (benchmark,) for benchmark in (*everything, *LONG)}}
     if name is not None and name.lower() not in choices:
         raise InputError(f"there is no benchmark {name!r}{nearest(name, choices)}")
-    # GNU Radio reads this once, as it loads. Its ofdm_tx and ofdm_rx stall on long packets with the
-    # default buffers, and run faster with large ones.
+    return everything if name is None else choices[name.lower()]
+
+
+def run_benchmark(name: str, view: Callable[..., object]) -> list[Row]:
+    """`view` is the live view, whose cost some measure."""
+    # GNU Radio reads these once, as it loads. Its ofdm_tx and ofdm_rx stall on long packets with
+    # the
+    # default buffers, and run faster with large ones. It would log each bad header to the output.
     os.environ.setdefault("GR_CONF_DEFAULT_BUFFER_SIZE", str(2**20))
-    rows = []
-    for benchmark in everything if name is None else choices[name.lower()]:
-        log.info(f"measuring {benchmark}")
-        try:
-            measure = pkgutil.resolve_name(f"{__package__}.{benchmark}:measure".replace("-", "_"))
-        except ImportError as error:
-            raise RadioError(f"the {benchmark} benchmark needs GNU Radio 3.10: {error}") from None
-        rows += measure(view) if benchmark in ("service", "memory") else measure()
-    return rows
+    os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "error")
+    try:
+        measure = pkgutil.resolve_name(f"{__package__}.{name}:measure".replace("-", "_"))
+    except ImportError as error:
+        raise RadioError(f"it needs GNU Radio 3.10: {error}") from None
+    return measure(view) if name in ("service", "memory") else measure()

@@ -1,6 +1,5 @@
 """Our Viterbi decoder beside gr-fec's, on the same noisy 1,500-octet block."""
 
-import time
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from cogradio.engine.errors import RadioError
 from cogradio.flowgraphs.modem import viterbi
 from cogradio.lab.bench.gr_fec import StockDecoder
-from cogradio.lab.bench.result import Row, side_by_side
+from cogradio.lab.bench.result import Row, per_cpu_second, side_by_side
 
 _OCTETS = 1500
 _REPEATS = 1000
@@ -22,16 +21,11 @@ def measure() -> list[Row]:
     stock = StockDecoder(8 * _OCTETS)
     stock.soft[:] = soft + 128
 
-    def rate(decode: Callable[[], object]) -> float:
-        started = time.process_time()
-        for _ in range(_REPEATS):
-            decode()
-        return 8e-6 * _OCTETS * _REPEATS / (time.process_time() - started)
+    def rate(decode: Callable[[], object]) -> Callable[[], float]:
+        return per_cpu_second(lambda: 8e-6 * _OCTETS * len([decode() for _ in range(_REPEATS)]))
 
-    ours, peer = side_by_side(
-        lambda: rate(lambda: viterbi.decode(soft)), lambda: rate(stock.decode)
-    )
+    ours, peer = side_by_side(rate(lambda: viterbi.decode(soft)), rate(stock.decode))
     for decoded in (viterbi.decode(soft), np.packbits(stock.bits, bitorder="little")):
         if (decoded != message).any():
             raise RadioError("a decoder got the block wrong, so its speed means nothing")
-    return [Row("viterbi", ours, peer, ours / peer, 1.5, "Mbit per CPU second")]
+    return [Row.more("viterbi", ours, peer, 1.75, "Mbit per CPU second")]

@@ -1,0 +1,30 @@
+"""The `cogradio` command, run as a user runs it."""
+
+import resource
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+from cogradio.engine.errors import RadioError
+
+COMMAND = (sys.executable, "-m", "cogradio.cli")
+
+
+class Finished(NamedTuple):
+    output: str
+    wall_s: float
+    cpu_s: float  # its radio's too
+
+
+def cogradio(*arguments: object) -> Finished:
+    started, used = time.perf_counter(), _children_cpu_s()
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode:
+        raise RadioError(f"'cogradio {arguments[0]}' failed: {done.stderr.strip()}")
+    return Finished(done.stdout, time.perf_counter() - started, _children_cpu_s() - used)
+
+
+def _children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
