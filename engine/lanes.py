@@ -221,24 +221,32 @@ def totals(_: Any, values: Any) -> Any:
 
 
 @intrinsic
-def interleave(_: Any, left: Any, right: Any) -> Any:
-    """(l0 r0 l1 r1 l2 r2 l3 r3), (l4 r4 … l7 r7)."""
-    pair = types.UniTuple(_lanes, 2)
+def transpose(_: Any, rows: Any) -> Any:
+    """Of eight rows. Done in blocks of 4 × 4, it takes half the shuffles that LLVM finds itself."""
+    matrix = types.UniTuple(_lanes, LANES)
 
-    @emits(pair, _lanes, _lanes)
-    def emit(context: Any, builder: Any, x: Any, y: Any) -> Any:
-        order = [2 * lane + offset for lane in range(LANES) for offset in (0, 1, 16, 17)]
-        halves = [shuffle(builder, x, y, half) for half in (order[:_FLOATS], order[_FLOATS:])]
-        return context.make_tuple(builder, pair, halves)
+    @emits(matrix, matrix)
+    def emit(context: Any, builder: Any, packed: Any) -> Any:
+        numbers = ir.VectorType(ir.DoubleType(), LANES)  # a complex64 moves as one double
+        wide = [builder.bitcast(row, numbers) for row in cgutils.unpack_tuple(builder, packed)]
+        for run in (1, 2, 4):
+            kept = [n + (n & run) // run * (LANES - run) for n in range(LANES)]
+            for row in (n for n in range(LANES) if not n & run):
+                upper, lower = wide[row], wide[row + run]
+                wide[row] = shuffle(builder, upper, lower, kept)
+                wide[row + run] = shuffle(builder, upper, lower, (n + run for n in kept))
+        return context.make_tuple(builder, matrix, [builder.bitcast(row, _VECTOR) for row in wide])
 
     return emit
 
 
 def _multiply(builder: Any, x: Any, y: Any) -> Any:
     real = shuffle(builder, y, y, [n & ~1 for n in range(_FLOATS)])
-    imaginary = _signs(builder, shuffle(builder, y, y, [n | 1 for n in range(_FLOATS)]), -1.0, 1.0)
-    crossed = builder.fmul(shuffle(builder, x, x, _SWAPPED), imaginary, flags=FAST_MATH)
-    return builder.fadd(builder.fmul(x, real, flags=FAST_MATH), crossed, flags=FAST_MATH)
+    imaginary = shuffle(builder, y, y, [n | 1 for n in range(_FLOATS)])
+    crossed = builder.fmul(shuffle(builder, x, x, _SWAPPED), imaginary)
+    straight = builder.fmul(x, real, flags=FAST_MATH)
+    less, more = (each(straight, crossed, flags=FAST_MATH) for each in (builder.fsub, builder.fadd))
+    return shuffle(builder, less, more, [n + n % 2 * _FLOATS for n in range(_FLOATS)])
 
 
 def _define(operation: Callable[..., Any], combine: Callable[..., Any]) -> None:

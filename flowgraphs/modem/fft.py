@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, conj, interleave, load, partwise, store, times_j
+from cogradio.engine.lanes import LANES, conj, load, partwise, store, times_j, transpose
 from cogradio.flowgraphs.modem.numerology import BINS, OCCUPIED, PREFIX, SYMBOL, TX_RMS
 
 _TWIDDLES = np.exp(-2j * np.pi * np.outer(range(8), range(8)) / BINS).astype(np.complex64)
@@ -20,28 +20,17 @@ _TX_SCALE = ((1 - 1j) * _CENTRING * TX_RMS / np.sqrt(OCCUPIED)).astype(np.comple
 
 
 @kernel
-def _dft4(a: Any, b: Any, c: Any, d: Any) -> Any:
+def dft4(a: Any, b: Any, c: Any, d: Any) -> Any:
     turned = times_j(b - d)
     return (a + c) + (b + d), (a - c) - turned, (a + c) - (b + d), (a - c) + turned
 
 
 @kernel
 def _dft8(x: Any) -> Any:
-    e0, e1, e2, e3 = _dft4(x[0], x[2], x[4], x[6])
-    o0, o1, o2, o3 = _dft4(x[1], x[3], x[5], x[7])
+    e0, e1, e2, e3 = dft4(x[0], x[2], x[4], x[6])
+    o0, o1, o2, o3 = dft4(x[1], x[3], x[5], x[7])
     o1, o2, o3 = (o1 - times_j(o1)) * _ROOT_HALF, times_j(o2), (o3 + times_j(o3)) * _ROOT_HALF
     return e0 + o0, e1 + o1, e2 - o2, e3 - o3, e0 - o0, e1 - o1, e2 + o2, e3 + o3
-
-
-@kernel
-def _riffle(x: Any) -> Any:
-    """Three of these transpose an 8 × 8 matrix."""
-    return (
-        interleave(x[0], x[4])
-        + interleave(x[1], x[5])
-        + interleave(x[2], x[6])
-        + interleave(x[3], x[7])
-    )
 
 
 @kernel
@@ -57,7 +46,7 @@ def dft64(values: np.ndarray, at: int) -> Any:
         x[4] * load(w, (4, 0)), x[5] * load(w, (5, 0)), x[6] * load(w, (6, 0)),
         x[7] * load(w, (7, 0)),
     )  # fmt: skip
-    return _dft8(_riffle(_riffle(_riffle(x))))
+    return _dft8(transpose(x))
 
 
 @kernel

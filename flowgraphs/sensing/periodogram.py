@@ -4,7 +4,7 @@ import numpy as np
 
 from cogradio.engine.jit import kernel
 from cogradio.engine.lanes import LANES, load, partwise, spread, store
-from cogradio.flowgraphs.modem.fft import dft64
+from cogradio.flowgraphs.modem.fft import dft4, dft64
 from cogradio.flowgraphs.modem.numerology import BINS
 
 
@@ -20,21 +20,46 @@ class Periodogram:
         if size < BINS or size & (size - 1):
             raise ValueError(f"a block is a power of two from {BINS} up, not {size}")
         self._taper = ((1 + 1j) * taper / np.linalg.norm(taper)).astype(np.complex64)
-        halves = [size >> stage for stage in range(1, (size // BINS).bit_length())]
-        self._twiddles = np.zeros(size, np.complex64)
-        for half in halves:
-            self._twiddles[half : 2 * half] = np.exp(-1j * np.pi * np.arange(half) / half)
-        # Each halving leaves the even bins in front of the odd ones.
-        bins = np.arange(size)[np.newaxis]
-        for half in halves:
-            bins = bins.reshape(-1, half, 2).transpose(0, 2, 1).reshape(-1, half)
-        self._places = (bins.ravel() + size // 2) % size
+        self._twiddles, bins = np.zeros(2 * size, np.complex64), np.arange(size)[np.newaxis]
+        while (length := bins.shape[1]) > BINS:
+            radix = _radix(length)
+            turns = np.outer(range(radix), range(length // radix)) / length
+            self._twiddles[length : 2 * length] = np.exp(-2j * np.pi * turns).ravel()
+            # Each pass sorts the bins by their remainder.
+            bins = bins.reshape(len(bins), -1, radix).transpose(0, 2, 1).reshape(-1, length // radix)
+        self._places = ((bins.ravel() + size // 2) % size).astype(np.uint32)
 
     def rows(self, samples: np.ndarray, blocks_per_row: int) -> np.ndarray:
         """[row, bin], of one antenna's complex64 samples. Those past the last row are left out."""
         return _rows(
             np.ascontiguousarray(samples), self._taper, self._twiddles, self._places, blocks_per_row
         )
+
+
+@kernel
+def _radix(length: int) -> int:
+    return 4 if length > 2 * BINS else 2
+
+
+@kernel
+def _decimate(work: np.ndarray, twiddles: np.ndarray, length: int) -> int:
+    """Split each transform of `length` points into shorter ones, in frequency. Returns theirs."""
+    part = length // _radix(length)
+    for first in range(0, len(work), length):
+        for n in range(0, part, LANES):
+            at, turn = first + n, length + n
+            if _radix(length) == 2:
+                early, late = load(work, at), load(work, at + part)
+                store(work, at, early + late)
+                store(work, at + part, (early - late) * load(twiddles, turn + part))
+            else:
+                x = dft4(
+                    load(work, at), load(work, at + part), load(work, at + 2 * part), load(work, at + 3 * part)
+                )
+                store(work, at, x[0])
+                for k in range(1, 4):
+                    store(work, at + k * part, x[k] * load(twiddles, turn + k * part))
+    return part
 
 
 @kernel
@@ -50,14 +75,9 @@ def _rows(
         for start in range(row * blocks * size, (row + 1) * blocks * size, size):
             for n in range(0, size, LANES):
                 store(work, n, partwise(load(samples, start + n), load(taper, n)))
-            half = size // 2
-            while half >= BINS:  # decimate in frequency, down to transforms of 64 points
-                for first in range(0, size, 2 * half):
-                    for n in range(first, first + half, LANES):
-                        early, late = load(work, n), load(work, n + half)
-                        store(work, n, early + late)
-                        store(work, n + half, (early - late) * load(twiddles, n - first + half))
-                half //= 2
+            length = size
+            while length > BINS:
+                length = _decimate(work, twiddles, length)
             for first in range(0, size, BINS):
                 bins = dft64(work, first)
                 for n in range(LANES):

@@ -96,9 +96,12 @@ def link(payloads: list[bytes]) -> tuple[float, float]:
     frame_samples = len(frames(payloads[:1])[0])
     seconds = run(
         *_sender(payloads),
+        blocks.tag_gate(gr.sizeof_gr_complex),
         blocks.vector_insert_c([0] * GAP_SAMPLES, frame_samples + GAP_SAMPLES),
         channels.channel_model(_NOISE_VOLTAGE, 1e-3, 1 + 1e-6),
         digital.ofdm_rx(packet_length_tag_key=_TAG, bps_payload=2),
         sink,
     )
-    return sink.nitems_read(0) / len(payloads[0]), seconds
+    if (intact := sink.nitems_read(0) / len(payloads[0])) < 0.9 * len(payloads):
+        raise RadioError("the stock modem lost frames, so its speed means nothing")
+    return intact, seconds

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from cogradio.engine.errors import RadioError
 from cogradio.engine.fading import RayleighFading
 from cogradio.engine.units import power_ratio
 from cogradio.flowgraphs.air.channels import ORTHOGONAL
@@ -28,6 +29,7 @@ _GENIE_MARGIN_DB = 1.5
 _NOISE_POWER = TX_RMS**2 * BINS / OCCUPIED  # makes |H|² the SNR
 _CLOCK_OFFSET, _CARRIER_OFFSET = 10e-6, 0.0115  # 10 ppm, at 915 MHz and 5 MS/s
 _DELAY_SPREAD = 0.5  # samples
+_PEERS_DELAY_SPREAD = 0.25  # with twice that, liquid-dsp loses over a tenth of its frames at any SNR
 _SEARCH_DB = -15.0, 65.0
 
 
@@ -50,14 +52,16 @@ def _threshold_db(passed: Callable[[np.float32], float]) -> float:
             high = middle
         else:
             low = middle
+    if high == _SEARCH_DB[1]:
+        raise RadioError(f"a receiver loses over a tenth of its frames even at {high:g} dB")
     return high
 
 
-def _channels(antennas: int, fading: str, rng: np.random.Generator) -> list[np.ndarray]:
+def _channels(antennas: int, fading: str, spread: float, rng: np.random.Generator) -> list[np.ndarray]:
     if fading == "awgn":
         return [ORTHOGONAL[:antennas, :antennas].copy()] * _FRAMES
     shape = antennas, antennas
-    fadings = (RayleighFading(shape, 0, 0.1, _DELAY_SPREAD, rng) for _ in range(_FRAMES))
+    fadings = (RayleighFading(shape, 0, 0.1, spread, rng) for _ in range(_FRAMES))
     return [each.taps(0).astype(np.complex64, order="C") for each in fadings]
 
 
@@ -75,7 +79,7 @@ def _ours(air: np.ndarray) -> int:
 def _beside_genie(form: Format, fading: str) -> Row:
     rng, antennas = np.random.default_rng(0), 1 if form.mode == SISO else 2
     header, real, ideal = DataHeader(1, 2, 0, 0, *form, form.standard_length), [], []
-    for taps in _channels(antennas, fading, rng):
+    for taps in _channels(antennas, fading, _DELAY_SPREAD, rng):
         beam = measure_quality(response(taps), 1.0, 0.0).beam
         burst, delay = (
             data_frame(header, rng.bytes(header.length), antennas, beam),
@@ -100,7 +104,7 @@ def _beside_genie(form: Format, fading: str) -> Row:
 
 def _beside_peers(fading: str) -> list[Row]:
     rng, length = np.random.default_rng(0), LIKE_FORMAT.standard_length
-    payloads, channels = [rng.bytes(length) for _ in range(_FRAMES)], _channels(1, fading, rng)
+    payloads, channels = [rng.bytes(length) for _ in range(_FRAMES)], _channels(1, fading, _PEERS_DELAY_SPREAD, rng)
     delays = rng.uniform(64, 96, _FRAMES)
 
     def threshold_db(frames: list[np.ndarray], receive: Callable[[np.ndarray], float]) -> float:
