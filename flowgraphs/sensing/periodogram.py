@@ -26,7 +26,9 @@ class Periodogram:
             turns = np.outer(range(radix), range(length // radix)) / length
             self._twiddles[length : 2 * length] = np.exp(-2j * np.pi * turns).ravel()
             # Each pass sorts the bins by their remainder.
-            bins = bins.reshape(len(bins), -1, radix).transpose(0, 2, 1).reshape(-1, length // radix)
+            bins = (
+                bins.reshape(len(bins), -1, radix).transpose(0, 2, 1).reshape(-1, length // radix)
+            )
         self._places = ((bins.ravel() + size // 2) % size).astype(np.uint32)
 
     def rows(self, samples: np.ndarray, blocks_per_row: int) -> np.ndarray:
@@ -54,7 +56,10 @@ def _decimate(work: np.ndarray, twiddles: np.ndarray, length: int) -> int:
                 store(work, at + part, (early - late) * load(twiddles, turn + part))
             else:
                 x = dft4(
-                    load(work, at), load(work, at + part), load(work, at + 2 * part), load(work, at + 3 * part)
+                    load(work, at),
+                    load(work, at + part),
+                    load(work, at + 2 * part),
+                    load(work, at + 3 * part),
                 )
                 store(work, at, x[0])
                 for k in range(1, 4):

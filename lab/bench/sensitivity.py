@@ -29,13 +29,15 @@ _GENIE_MARGIN_DB = 1.5
 _NOISE_POWER = TX_RMS**2 * BINS / OCCUPIED  # makes |H|² the SNR
 _CLOCK_OFFSET, _CARRIER_OFFSET = 10e-6, 0.0115  # 10 ppm, at 915 MHz and 5 MS/s
 _DELAY_SPREAD = 0.5  # samples
-_PEERS_DELAY_SPREAD = 0.25  # with twice that, liquid-dsp loses over a tenth of its frames at any SNR
+_PEERS_DELAY_SPREAD = (
+    0.25  # with twice that, liquid-dsp loses over a tenth of its frames at any SNR
+)
 _SEARCH_DB = -15.0, 65.0
 
 
 def measure() -> list[Row]:
     rows = [
-        _beside_genie(Format.named(f"{mode}-{mcs}"), fading)
+        beside_genie(Format.named(f"{mode}-{mcs}"), fading)
         for mode in MODES
         for mcs in MCS_RANGE
         for fading in ("awgn", "rayleigh")
@@ -43,12 +45,12 @@ def measure() -> list[Row]:
     return rows + [row for fading in ("awgn", "rayleigh") for row in _beside_peers(fading)]
 
 
-def _threshold_db(passed: Callable[[np.float32], float]) -> float:
+def _threshold_db(frames: int, passed: Callable[[np.float32], float]) -> float:
     """By bisection. `passed` counts the good frames at an amplitude."""
     low, high = _SEARCH_DB
     while high - low > 0.05:
         middle = (low + high) / 2
-        if passed(np.float32(power_ratio(middle / 2))) >= 0.9 * _FRAMES:
+        if passed(np.float32(power_ratio(middle / 2))) >= 0.9 * frames:
             high = middle
         else:
             low = middle
@@ -57,7 +59,9 @@ def _threshold_db(passed: Callable[[np.float32], float]) -> float:
     return high
 
 
-def _channels(antennas: int, fading: str, spread: float, rng: np.random.Generator) -> list[np.ndarray]:
+def _channels(
+    antennas: int, fading: str, spread: float, rng: np.random.Generator
+) -> list[np.ndarray]:
     if fading == "awgn":
         return [ORTHOGONAL[:antennas, :antennas].copy()] * _FRAMES
     shape = antennas, antennas
@@ -76,10 +80,10 @@ def _ours(air: np.ndarray) -> int:
     return count_intact(Receiver(len(air)).push(air))
 
 
-def _beside_genie(form: Format, fading: str) -> Row:
+def beside_genie(form: Format, fading: str, frames: int = _FRAMES) -> Row:
     rng, antennas = np.random.default_rng(0), 1 if form.mode == SISO else 2
     header, real, ideal = DataHeader(1, 2, 0, 0, *form, form.standard_length), [], []
-    for taps in _channels(antennas, fading, _DELAY_SPREAD, rng):
+    for taps in _channels(antennas, fading, _DELAY_SPREAD, rng)[:frames]:
         beam = measure_quality(response(taps), 1.0, 0.0).beam
         burst, delay = (
             data_frame(header, rng.bytes(header.length), antennas, beam),
@@ -92,19 +96,23 @@ def _beside_genie(form: Format, fading: str) -> Row:
         )
         ideal.append((clean, noise(antennas, clean.shape[1], _NOISE_POWER, rng), start))
     signal, hiss = np.hstack(real), np.hstack([hiss for _, hiss, _ in ideal])
-    ours = _threshold_db(lambda amplitude: _ours(amplitude * signal + hiss))
+    ours = _threshold_db(frames, lambda amplitude: _ours(amplitude * signal + hiss))
     told = _threshold_db(
+        frames,
         lambda amplitude: sum(
             genie.decodes(amplitude * clean, hiss, _NOISE_POWER, start, form)
             for clean, hiss, start in ideal
-        )
+        ),
     )
     return _row(f"sensitivity-{form.name}-{fading}", ours, told, -_GENIE_MARGIN_DB, "a genie")
 
 
 def _beside_peers(fading: str) -> list[Row]:
     rng, length = np.random.default_rng(0), LIKE_FORMAT.standard_length
-    payloads, channels = [rng.bytes(length) for _ in range(_FRAMES)], _channels(1, fading, _PEERS_DELAY_SPREAD, rng)
+    payloads, channels = (
+        [rng.bytes(length) for _ in range(_FRAMES)],
+        _channels(1, fading, _PEERS_DELAY_SPREAD, rng),
+    )
     delays = rng.uniform(64, 96, _FRAMES)
 
     def threshold_db(frames: list[np.ndarray], receive: Callable[[np.ndarray], float]) -> float:
@@ -116,7 +124,7 @@ def _beside_peers(fading: str) -> list[Row]:
             ]
         )
         hiss = noise(1, signal.size, _NOISE_POWER, np.random.default_rng(1))
-        return _threshold_db(lambda amplitude: receive(signal + hiss / amplitude))
+        return _threshold_db(_FRAMES, lambda amplitude: receive(signal + hiss / amplitude))
 
     ours = threshold_db(our_frames(payloads), _ours)
     stock = threshold_db(gr_ofdm.frames(payloads), lambda air: gr_ofdm.receive(air, length)[0])

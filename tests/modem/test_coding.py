@@ -32,8 +32,9 @@ def test_crc_agrees_with_zlib(rng):
         assert coding.crc32(octets) == zlib.crc32(octets)
 
 
-def test_viterbi_finds_what_brute_force_finds(rng):
-    every_message = np.arange(2**16, dtype=np.uint16).view(np.uint8).reshape(-1, 2)
+@pytest.mark.parametrize("octets", [1, 2])
+def test_viterbi_finds_what_brute_force_finds(rng, octets):
+    every_message = np.arange(256**octets, dtype=f"<u{octets}").view(np.uint8).reshape(-1, octets)
     codewords = np.array([signs(message) for message in every_message])
     for _ in range(50):
         soft = rng.integers(-viterbi.MAX_SOFT, viterbi.MAX_SOFT, codewords.shape[1], np.int16)
@@ -103,3 +104,11 @@ def test_radios_offer_the_methods_that_their_antennas_allow():
     assert counts == [22, 22, 44, 66]
     rates = [method.rate for method in offered_methods(2, 2)]
     assert (min(rates), max(rates)) == (0.25, 16)
+
+
+def test_the_encoder_is_the_convolution_with_133_and_171(rng):
+    message = rng.integers(256, size=100, dtype=np.uint8)
+    bits = np.unpackbits(message, bitorder="little")
+    taps = ([1, 0, 1, 1, 0, 1, 1], [1, 1, 1, 1, 0, 0, 1])
+    expected = np.transpose([np.convolve(bits, each) % 2 for each in taps]).ravel()
+    assert (viterbi.encode(message) == expected).all()

@@ -10,9 +10,15 @@ from support import CLEAN, success_rate, transmit
 from cogradio.flowgraphs.air.propagation import noise
 from cogradio.flowgraphs.modem.formats import MCS, Format, offered_methods
 from cogradio.flowgraphs.modem.header import DataHeader, FeedbackHeader
-from cogradio.flowgraphs.modem.numerology import FEEDBACK_SAMPLES, TAIL_SAMPLES, TX_RMS
+from cogradio.flowgraphs.modem.numerology import (
+    FEEDBACK_SAMPLES,
+    MAX_CARRIER_OFFSET,
+    TAIL_SAMPLES,
+    TX_RMS,
+)
 from cogradio.flowgraphs.modem.receiver import Receiver
 from cogradio.flowgraphs.modem.transmitter import data_frame, feedback_frame
+from cogradio.lab.bench.sensitivity import beside_genie
 
 OFFSET = "scenario.offset_ppm=20"
 AWGN = "scenario.fading=awgn"
@@ -177,3 +183,33 @@ def test_frames_that_cannot_be_sent_are_refused():
         frame("vblast-qpsk-1/2", b"x")
     with pytest.raises(ValueError, match="a frame holds 256"):
         frame("siso-qpsk-1/8", bytes(1500))
+
+
+@pytest.mark.parametrize(
+    ("name", "projection"),
+    [
+        ("siso-qpsk-1/3", -1.35 - 10.875j),
+        ("beamforming-16qam-3/5", -4.626 - 9.808j),
+        ("stbc-64qam-5/6", -2.495 - 0.444j),
+        ("vblast-256qam-7/8", -5.16 - 3.887j),
+        ("vblast-64qam-uncoded", -4.658 - 5.053j),
+    ],
+)
+def test_the_waveform_is_the_one_that_released_nodes_speak(name, projection):
+    samples = frame(name, bytes(range(256)), 2).ravel()
+    chirp = np.exp(1j * np.arange(samples.size) ** 2.0)
+    assert samples @ chirp == pytest.approx(projection, abs=0.002)
+
+
+@pytest.mark.parametrize("name", ["siso-qpsk-1/8", "beamforming-qpsk-1/8", "vblast-64qam-3/4"])
+def test_sensitivity_is_near_that_of_a_receiver_told_the_channel(name):
+    row = beside_genie(Format.named(name), "rayleigh", 100)
+    assert -0.3 < row.ours - row.peer < 1.5
+
+
+@pytest.mark.parametrize("offset", np.linspace(-MAX_CARRIER_OFFSET, MAX_CARRIER_OFFSET, 13))
+def test_any_carrier_offset_within_the_limit_is_followed(offset):
+    stream = np.tile(np.pad(frame("siso-qpsk-1/4", b"turning"), ((0, 0), (0, 407))), 30)
+    stream = stream * np.exp(2j * np.pi * offset * np.arange(stream.size))
+    hiss = noise(1, stream.size, TX_RMS**2 / 2, np.random.default_rng(0))
+    assert [got.payload for got in Receiver(1).push(stream + hiss)] == [b"turning"] * 30
