@@ -1,5 +1,4 @@
-"""Measuring the modem's PSR curves: real frames over random channels, then a fit for each
-method."""
+"""Measuring each method's PSR curve: real frames over random channels, then a fit."""
 
 import numpy as np
 from joblib import Parallel, delayed

@@ -19,9 +19,7 @@ class FaultyReporting:
             or scenario.feedback_delay
             or scenario.feedback_jitter
         )
-        self._held: list[
-            tuple[int, FrameResult]
-        ] = []  # each with the slot count at which it is due
+        self._held: list[tuple[int, FrameResult]] = []  # with the slot count at which each is due
         self._slots = 0
 
     def end_slot(self, results: tuple[FrameResult, ...]) -> tuple[FrameResult, ...]:

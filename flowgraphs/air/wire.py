@@ -1,5 +1,4 @@
-"""What two radio processes on a shared air tell each other: their bursts, and how far time may
-run."""
+"""What two radios on a shared air tell each other: their bursts, and how far time may run."""
 
 import contextlib
 from pathlib import Path

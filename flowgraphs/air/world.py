@@ -94,8 +94,7 @@ class World:
     def judge(
         self, taps: np.ndarray, beam: int, noise: float
     ) -> tuple[np.ndarray, np.ndarray, float]:
-        """The channel by bin, each method's log odds were it not broken, and the best rate ×
-        PSR."""
+        """The channel by bin, each method's log odds if unbroken, and the best rate × PSR."""
         return _judge(taps, beam, noise, self.distortion, self._modes, self._curves, self._rates)
 
 

@@ -1,6 +1,7 @@
 """What a payload can be sent as: MIMO modes, modulations, code rates, and the offered methods."""
 
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 from cogradio.engine.vocabulary import Method
@@ -80,19 +81,13 @@ def offered_modes(tx_antennas: int, rx_antennas: int) -> tuple[int, ...]:
     return (BEAMFORMING, STBC, VBLAST) if rx_antennas == 2 else (BEAMFORMING, STBC)
 
 
+@cache
 def offered_methods(tx_antennas: int, rx_antennas: int) -> tuple[Method, ...]:
     methods = []
     for mode in offered_modes(tx_antennas, rx_antennas):
         for order, (modulation, code) in enumerate(MCS):
             form = Format.named(f"{MODES[mode]}-{modulation}-{code}")
-            curve = measured_curves().get(form.name)
-            methods.append(
-                Method(
-                    form.name,
-                    MODES[mode],
-                    float(form.rate),
-                    order,
-                    curve.offered if curve else None,
-                )
-            )
+            measured = measured_curves().get(form.name)
+            curve = measured.offered if measured else None
+            methods.append(Method(form.name, MODES[mode], float(form.rate), order, curve))
     return tuple(methods)

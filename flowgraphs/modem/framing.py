@@ -35,10 +35,8 @@ def place_block(
     grid: np.ndarray, first: int, block: np.ndarray, mode: int, modulation: int, code: int
 ) -> None:
     """Write a coded block and its pilots into a zeroed `grid`, from symbol `first` on."""
-    streams, symbols = (
-        streams_of(mode),
-        symbols_needed(len(block) - CHECK_BYTES, mode, modulation, code),
-    )
+    streams = streams_of(mode)
+    symbols = symbols_needed(len(block) - CHECK_BYTES, mode, modulation, code)
     bits = np.empty(symbols * bits_per_symbol(streams, modulation), np.uint8)
     encode_block(block, code, bits)
     points = map_bits(bits, streams, modulation)

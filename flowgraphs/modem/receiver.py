@@ -63,10 +63,9 @@ class Receiver:
             if self._filled + offered - taken > _CAPACITY:
                 self._drop_scanned()
             count = min(offered - taken, _CAPACITY - self._filled)
+            room = slice(self._filled, self._filled + count)
             for antenna, stream in enumerate(streams):
-                self._samples[antenna, self._filled : self._filled + count] = stream[
-                    taken : taken + count
-                ]
+                self._samples[antenna, room] = stream[taken : taken + count]
             taken += count
             self._filled += count
             if self._filled >= self._needed:

@@ -117,15 +117,8 @@ class Node:
         start_s = self.time_s
         due, self._now = self._now, self._clock.catch_up(self._now)
         if self._now > due or not self.time_s <= grant.expires_s:
-            fault = unsent(grant, start_s, self._frame_id)
-            self.report(
-                Report(
-                    grant.slot,
-                    start_s,
-                    self.time_s - start_s,
-                    results=(*self._ledger.end_slot(), fault),
-                )
-            )
+            lost = (*self._ledger.end_slot(), unsent(grant, start_s, self._frame_id))
+            self.report(Report(grant.slot, start_s, self.time_s - start_s, results=lost))
             return
 
         energies_db: dict[int, float] = {}
@@ -133,10 +126,8 @@ class Node:
             duration = self._settling + whole_blocks(grant.sensing_samples)
             yield Listen(self._now, look, duration * self._oversampling)
             self._now += duration
-            settled = np.hstack(self._looked)[:, self._settling * self._oversampling :]
-            energies_db.update(
-                zip(channels, self._detector.read_db(settled, channels), strict=True)
-            )
+            heard = np.hstack(self._looked)[:, self._settling * self._oversampling :]
+            energies_db.update(zip(channels, self._detector.read_db(heard, channels), strict=True))
             self._looked.clear()
         readings, choice = grant.follow(energies_db)
 
@@ -150,32 +141,20 @@ class Node:
     def _take_turn(
         self, grant: Grant, start_s: float, choice: Choice | None
     ) -> Generator[Turn, None, tuple[Choice | None, list[FrameResult]]]:
-        results = []
+        """Returns the choice that was sent on, and the frames that are settled by its end."""
         if choice is None:
             yield Turn(self._now, grant.choices[0].channel, TURN_SAMPLES, None)
-        else:
-            sent, burst = self._compose(grant, start_s, choice)
-            self._ledger.enter(sent)
-            yield Turn(
-                self._now,
-                choice.channel,
-                TURN_SAMPLES - burst.shape[1],
-                burst,
-                choice.method,
-                self._beams[choice.channel],
-                grant.power_db,
-            )
-            for frame in self._frames:
-                if isinstance(frame, FeedbackFrame) and frame.header[:2] == (
-                    self._peer,
-                    self._address,
-                ):
-                    self._beams[choice.channel] = frame.header.beam
-                    results += self._ledger.acknowledge(
-                        frame.header.frame_id,
-                        frame.header.acks,
-                        measurements(frame.header.levels, self._modes),
-                    )
+            return None, self._ledger.end_slot()
+        sent, burst = self._compose(grant, start_s, choice)
+        self._ledger.enter(sent)
+        rest, beam = TURN_SAMPLES - burst.shape[1], self._beams[choice.channel]
+        yield Turn(self._now, choice.channel, rest, burst, choice.method, beam, grant.power_db)
+        results, addresses = [], (self._peer, self._address)
+        for frame in self._frames:
+            if isinstance(frame, FeedbackFrame) and (said := frame.header)[:2] == addresses:
+                self._beams[choice.channel] = said.beam
+                measured = measurements(said.levels, self._modes)
+                results += self._ledger.acknowledge(said.frame_id, said.acks, measured)
         return choice, results + self._ledger.end_slot()
 
     def _compose(
@@ -197,9 +176,8 @@ class Node:
         burst = data_frame(header, payload, self._antennas, self._beams[choice.channel])
         if grant.power_db:
             burst *= power_ratio(grant.power_db / 2)
-        return SentFrame(
-            grant.slot, start_s, frame_id, choice.channel, choice.method, len(payload)
-        ), burst
+        sent = SentFrame(grant.slot, start_s, frame_id, choice.channel, choice.method, len(payload))
+        return sent, burst
 
     def _answer(self) -> Answer:
         answer = Answer(self._heard)

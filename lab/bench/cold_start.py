@@ -24,14 +24,7 @@ def measure() -> list[Row]:
         fraction = float(np.mean(joblib.Parallel(n_jobs=-1)(runs)))
         name, beside = ("cold", "the target") if curves else ("no-curves", "Volos's best")
         rows.append(
-            Row(
-                f"{name}-{trials}",
-                fraction,
-                target,
-                fraction / target,
-                1.0,
-                f"of optimal, beside {beside}",
-            )
+            Row.more(f"{name}-{trials}", fraction, target, 1.0, f"of optimal, beside {beside}")
         )
     return rows
 

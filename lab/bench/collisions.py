@@ -56,6 +56,6 @@ def _run(limit: float, in_flight: int, slotted: bool, seed: int) -> list[Row]:
     used = figures["idle_slots_used"] / figures["idle_per_sensed"]
     note = "" if slotted else f"; {figures['mid_slot_collision_rate']:.3f} of frames met a late one"
     return [
-        Row(f"collisions-{name}", rate, bound, bound / rate, 1.0, f"in the worst channel{note}"),
-        Row(f"use-{name}", used, _LEAST_USE, used / _LEAST_USE, 1.0, "frames per idle sensing"),
+        Row.less(f"collisions-{name}", rate, bound, 1.0, f"in the worst channel{note}"),
+        Row.more(f"use-{name}", used, _LEAST_USE, 1.0, "frames per idle sensing"),
     ]

@@ -10,6 +10,7 @@ from cogradio.engine.errors import RadioError
 from cogradio.flowgraphs.air.propagation import noise
 from cogradio.flowgraphs.sensing.band_plan import BandPlan
 from cogradio.flowgraphs.sensing.periodogram import Periodogram
+from cogradio.lab.bench.gr_ofdm import run
 from cogradio.lab.bench.result import Row, side_by_side
 
 _SAMPLES, _REPEATS, _BLOCKS_PER_READING = 2**20, 100, 32
@@ -27,9 +28,7 @@ def measure() -> list[Row]:
         ours, peer = side_by_side(
             partial(_ours, periodogram, samples), partial(_stock, samples, taper), rounds=5
         )
-        rows.append(
-            Row(f"detector-{len(taper)}", ours, peer, ours / peer, 2.0, "MS per CPU second")
-        )
+        rows.append(Row.more(f"detector-{len(taper)}", ours, peer, 2.0, "MS per CPU second"))
     return rows
 
 
@@ -44,7 +43,7 @@ def _ours(periodogram: Periodogram, samples: np.ndarray) -> float:
 def _stock(samples: np.ndarray, taper: np.ndarray) -> float:
     """The cost of supplying the samples, timed alone, is not held against the stock blocks."""
     whole = _through_stock(samples, taper, _REPEATS, blocks.null_sink(4 * len(taper)))
-    supply = _seconds(*_supply(samples, len(taper), _REPEATS), blocks.null_sink(8 * len(taper)))
+    supply = run(*_supply(samples, len(taper), _REPEATS), blocks.null_sink(8 * len(taper)))
     return 1e-6 * _SAMPLES * _REPEATS / (whole - supply)
 
 
@@ -53,7 +52,7 @@ def _through_stock(
 ) -> float:
     size = len(taper)
     window = taper / np.linalg.norm(taper) / np.sqrt(_BLOCKS_PER_READING)
-    return _seconds(
+    return run(
         *_supply(samples, size, repeats),
         fft.fft_vcc(size, True, window.tolist(), True, 1),
         blocks.complex_to_mag_squared(size),
@@ -65,11 +64,3 @@ def _through_stock(
 def _supply(samples: np.ndarray, size: int, repeats: int) -> tuple[gr.basic_block, ...]:
     source = blocks.vector_source_c(samples, True, size)
     return source, blocks.head(8 * size, repeats * len(samples) // size)
-
-
-def _seconds(*chain: gr.basic_block) -> float:
-    flowgraph = gr.top_block()
-    flowgraph.connect(*chain)
-    started = time.process_time()
-    flowgraph.run()
-    return time.process_time() - started

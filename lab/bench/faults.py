@@ -129,7 +129,7 @@ def measure() -> list[Row]:
     with running_rig() as rig:
         worst_s = max(inflict(rig, None, seed=0))
     unit = f"s until the link is back, at worst in {_FAULTS} faults; no hang, nothing stored lost"
-    return [Row("fault-recovery", worst_s, _RECOVERY_S, _RECOVERY_S / worst_s, 1.0, unit)]
+    return [Row.less("fault-recovery", worst_s, _RECOVERY_S, 1.0, unit)]
 
 
 @contextlib.contextmanager

@@ -42,14 +42,7 @@ def measure() -> list[Row]:
             )
         held = sum(holds_theta_min(ours) for ours, _ in pairs)
         rows.append(
-            Row(
-                f"holds-{floor}",
-                held,
-                len(pairs),
-                held / len(pairs),
-                1.0,
-                "scenarios, of those within reach",
-            )
+            Row.more(f"holds-{floor}", held, len(pairs), 1.0, "scenarios, of those within reach")
         )
         goodputs = {
             ours["scenario"]: (ours["goodput_bps"] / 1e6, peer["goodput_bps"] / 1e6)
@@ -61,5 +54,5 @@ def measure() -> list[Row]:
             ("goodput", np.mean(list(goodputs.values()), axis=0), "on average"),
             ("worst-goodput", goodputs[worst], f"in {worst}"),
         ):
-            rows.append(Row(f"{name}-{floor}", mine, theirs, mine / theirs, 1.0, f"Mbit/s {where}"))
+            rows.append(Row.more(f"{name}-{floor}", mine, theirs, 1.0, f"Mbit/s {where}"))
     return rows

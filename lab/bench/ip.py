@@ -29,9 +29,7 @@ def measure() -> list[Row]:
     with linked_pair(**_SECTIONS) as (sender, receiver):
         for name, flags, target in (("udp", ["-u", "-b", "12M"], 0.85), ("tcp", [], 0.7)):
             ours, frames = _transfer(sender, receiver, flags)
-            rows.append(
-                Row(f"ip-{name}", ours, frames, ours / frames, target, "Mbit per radio second")
-            )
+            rows.append(Row.more(f"ip-{name}", ours, frames, target, "Mbit per radio second"))
     return rows
 
 

@@ -1,5 +1,4 @@
-"""What `whittle` loses by having to learn p01 and p11, from a cold start with near-perfect
-sensing."""
+"""What `whittle` loses by having to learn p01 and p11, with near-perfect sensing."""
 
 from pathlib import Path
 
@@ -22,8 +21,8 @@ def measure() -> list[Row]:
         jobs = (joblib.delayed(_idle_per_sensed)(kind, seed) for seed in range(_SEEDS))
         ours, told, thompson = np.mean(joblib.Parallel(n_jobs=-1)(jobs), axis=0).tolist()
         rows += [
-            Row(f"told-{name}", ours, told, ours / told, 0.98, "idle per sensed"),
-            Row(f"thompson-{name}", ours, thompson, ours / thompson, 1.0, "idle per sensed"),
+            Row.more(f"told-{name}", ours, told, 0.98, "idle per sensed"),
+            Row.more(f"thompson-{name}", ours, thompson, 1.0, "idle per sensed"),
         ]
     return rows
 

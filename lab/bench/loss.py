@@ -42,14 +42,7 @@ def measure(scenarios: list[Path] = SUITE) -> list[Row]:
     avoidable, peers_avoidable = (ours - reference).sum(), (peer - reference).sum()
     worst = int(np.argmax(ours - peer))
     return [
-        Row(
-            "loss",
-            ours.sum(),
-            peer.sum(),
-            peer.sum() / ours.sum(),
-            1 / 0.65,
-            "points, summed over the suite",
-        ),
+        Row.less("loss", ours.sum(), peer.sum(), 1 / 0.65, "points, summed over the suite"),
         Row(
             "avoidable-loss",
             avoidable,

@@ -17,7 +17,7 @@ def measure(view: View, slots: int = _SLOTS) -> list[Row]:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         first, *later = pool.apply(_resident_megabytes, (view, slots))
     unit = f"MB at most over {slots:,} slots, beside that after the first {slots // _READINGS:,}"
-    return [Row("memory", max(later), first, first / max(later), 1 / 1.05, unit)]
+    return [Row.less("memory", max(later), first, 1 / 1.05, unit)]
 
 
 def _resident_megabytes(view: View, slots: int) -> list[float]:

@@ -45,7 +45,7 @@ def measure() -> list[Row]:
             rows.append(_at_least(f"psr-{policy}", psr, _LEAST_PSR, "PSR"))
             rows.append(_at_least(f"return-{policy}", fraction, _LEAST_FRACTION, "of the oracle"))
         unit = "µs at p99, beside the limit"
-        rows.append(Row(f"decision-{policy}", p99, _LIMIT_US, _LIMIT_US / p99, 1.0, unit))
+        rows.append(Row.less(f"decision-{policy}", p99, _LIMIT_US, 1.0, unit))
     meta, best = losses["meta"], min(losses[member] for member in MetaOptions().members)
     unit = "points lost over the suite, beside its best member; met within two"
     return [*rows, Row("meta", meta, best, (best + _META_SLACK) / meta, 1.0, unit)]
@@ -67,4 +67,4 @@ def decision_us(policy: str, *overrides: str) -> float:
 
 
 def _at_least(name: str, ours: float, least: float, unit: str) -> Row:
-    return Row(name, ours, least, ours / least, 1.0, f"{unit} on the sweep, beside the target")
+    return Row.more(name, ours, least, 1.0, f"{unit} on the sweep, beside the target")

@@ -8,13 +8,13 @@ import json
 import logging
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 from cogradio.engine.errors import RadioError
 from cogradio.flowgraphs.node.device import TURN_SAMPLES
+from cogradio.lab.bench.command import COMMAND
 from cogradio.lab.bench.result import Row
 
 _REQUIRED_RATE = 1e6
@@ -32,38 +32,20 @@ def measure() -> list[Row]:
         multiple += 1
     while multiple and not _holds(multiple * _REQUIRED_RATE, _PROOF_S, peaks):
         multiple -= 1
-    peak = max(peaks)
     return [
-        Row(
-            "realtime",
-            multiple,
-            1.0,
-            multiple,
-            1.0,
-            "MS/s held for a minute, beside the least required",
+        Row.more(
+            "realtime", multiple, 1.0, 1.0, "MS/s held for a minute, beside the least required"
         ),
-        Row(
-            "memory",
-            peak,
-            _MOST_MEGABYTES,
-            _MOST_MEGABYTES / peak,
-            1.0,
-            "MB in the larger process, beside the limit",
-        ),
+        Row.less("realtime-memory", max(peaks), _MOST_MEGABYTES, 1.0, "MB in the larger process"),
     ]
 
 
 def _holds(rate: float, duration_s: float, peaks: list[float]) -> bool:
     with tempfile.NamedTemporaryFile("w") as config:
-        print(
-            f"radio: {{profile: loopback, realtime: true, sample_rate: {rate}}}",
-            file=config,
-            flush=True,
-        )
+        config.write(f"radio: {{profile: loopback, realtime: true, sample_rate: {rate}}}")
+        config.flush()
         arguments = ["run", config.name, "--duration", str(duration_s), "--json"]
-        with subprocess.Popen(
-            [sys.executable, "-m", "cogradio.cli", *arguments], stdout=subprocess.PIPE
-        ) as daemon:
+        with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE) as daemon:
             while daemon.poll() is None:
                 with contextlib.suppress(OSError):  # it has just ended
                     peaks += _peak_megabytes(daemon.pid)

@@ -20,8 +20,8 @@ def measure() -> list[Row]:
     delay = f"ms from the request to the first slot's report, at worst in {_CHANGES} changes"
     slots = f"changes that lost no slot; so did {undisturbed} like spans without a change"
     return [
-        Row("retuning-delay", worst_ms, _LIMIT_MS, _LIMIT_MS / worst_ms, 1.0, delay),
-        Row("retuning-slots", whole, _CHANGES, whole / _CHANGES, 1.0, slots),
+        Row.less("retuning-delay", worst_ms, _LIMIT_MS, 1.0, delay),
+        Row.more("retuning-slots", whole, _CHANGES, 1.0, slots),
     ]
 
 

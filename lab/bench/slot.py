@@ -44,4 +44,4 @@ def measure() -> list[Row]:
         )
     overhead = max(shipped - direct, 1.0)
     unit = f"µs added to a slot of {direct:.0f} µs, beside one round trip"
-    return [Row("slot-overhead", overhead, peer, peer / overhead, 0.5, unit)]
+    return [Row.less("slot-overhead", overhead, peer, 0.5, unit)]

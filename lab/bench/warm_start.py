@@ -23,7 +23,7 @@ def measure() -> list[Row]:
         trials = [trial(seed, Path(folder, f"{seed}.state")) for seed in range(_SEEDS)]
     unbroken, warm, cold = map(statistics.mean, zip(*trials, strict=True))
     unit = f"of the oracle, beside a run without a restart; a cold start has {cold:.3f}"
-    return [Row("warm-start", warm, unbroken, warm / unbroken, 0.98, unit)]
+    return [Row.more("warm-start", warm, unbroken, 0.98, unit)]
 
 
 def trial(seed: int, state: Path) -> list[float]:
