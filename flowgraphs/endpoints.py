@@ -3,6 +3,8 @@
 import contextlib
 import os
 import re
+import stat
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from socket import gethostbyname
@@ -54,6 +56,37 @@ def resolve_radio_endpoint(address: str, folder: Path, key: str, curve_keys: Pat
 
 def private_endpoint(folder: str, name: str) -> str:
     return f"{_SCHEME}{folder}/{name}"
+
+
+def bridge_endpoint() -> str:
+    """Where a flowgraph's bridge and its daemon meet, if neither names a place."""
+    return private_endpoint(str(private_folder().absolute()), "bridge")
+
+
+def runtime_folder() -> Path:
+    # Not XDG_RUNTIME_DIR, which cron lacks and a logout removes.
+    default = Path(tempfile.gettempdir(), f"cogradio.{os.geteuid()}")
+    return Path(os.environ.get("COGRADIO_RUNTIME_DIR") or default)
+
+
+def private_folder() -> Path:
+    """The runtime folder, made if need be, and closed to other users."""
+    folder = runtime_folder()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make {folder}: {error.strerror}") from None
+    if not is_private(folder):
+        raise InputError(f"{folder} is open to other users; name another in COGRADIO_RUNTIME_DIR")
+    return folder
+
+
+def is_private(folder: Path) -> bool:
+    if not os.path.lexists(folder):
+        return False
+    status = folder.lstat()
+    is_shared = status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+    return stat.S_ISDIR(status.st_mode) and not is_shared
 
 
 @contextlib.contextmanager
