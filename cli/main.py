@@ -16,6 +16,7 @@ from cogradio.cli import (
     curves,
     demo,
     doctor,
+    grc,
     install,
     keys,
     methods,
@@ -59,6 +60,8 @@ for command in (
     train.train,
 ):
     app.command()(command)
+for tool in (grc.grc, grc.grcc):
+    app.command(context_settings={"ignore_unknown_options": True})(tool)
 
 
 @app.callback()

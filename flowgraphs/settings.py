@@ -8,9 +8,10 @@ from msgspec import Meta, Struct, structs
 
 from cogradio.engine.errors import InputError
 from cogradio.engine.units import Decibels, Hertz
-from cogradio.engine.vocabulary import Capabilities
+from cogradio.engine.vocabulary import Capabilities, Method
 from cogradio.flowgraphs.air.feasibility import check_scenario
 from cogradio.flowgraphs.air.scenario import Scenario
+from cogradio.flowgraphs.endpoints import bridge_endpoint
 from cogradio.flowgraphs.hardware.front_end import check_gain, read_deadline, with_front_end
 from cogradio.flowgraphs.hardware.tuning import check_tuning
 from cogradio.flowgraphs.modem.formats import offered_methods
@@ -55,6 +56,10 @@ class RadioSettings(Struct, frozen=True):
     transmit_until: str | None = None
     noise_floor_db: Decibels | None = None  # as measured, at 0 dB of receive gain
 
+    def __post_init__(self) -> None:
+        if self.endpoint is None and self.profile.lower() == "bridge":
+            structs.force_setattr(self, "endpoint", bridge_endpoint())
+
 
 class RadioSetup(Struct, frozen=True):
     profile: Profile
@@ -97,9 +102,7 @@ class RadioSetup(Struct, frozen=True):
         open_loop, has_peer = self.profile.driver == "file", self.profile.has_peer
         return Capabilities(
             waveform=WAVEFORM_ID,
-            # A recording may hold frames from any kind of sender.
-            methods=offered_methods(*self.antennas)
-            + (offered_methods(1, 1) if self._hears_more else ()),
+            methods=self._methods,
             channels_hz=self.channels_hz,
             sample_rate=self.sample_rate,
             sensing_antennas=self.antennas[open_loop or has_peer],
@@ -140,8 +143,12 @@ class RadioSetup(Struct, frozen=True):
         return recording_files(self.sink) if self.sink else ()
 
     @property
-    def _hears_more(self) -> bool:
-        return self.source is not None and self.antennas[0] == 2
+    def _methods(self) -> tuple[Method, ...]:
+        if self.profile.driver == "bridge":  # they are not known until it answers
+            return ()
+        # A recording may hold frames from any kind of sender.
+        hears_more = self.source is not None and self.antennas[0] == 2
+        return offered_methods(*self.antennas) + (offered_methods(1, 1) if hears_more else ())
 
 
 def prepare(
@@ -188,13 +195,26 @@ def prepare(
             "'profile: model' has no samples, clock or sockets: radio.realtime, record,"
             " endpoint and publish need loopback"
         )
-    if profile.driver != "file":
+    if profile.driver == "bridge":
+        _check_bridge(radio)
+    elif profile.driver != "file":
         check_scenario(scenario, channels_hz, sample_rate, setup.antennas)
     elif len(channels_hz) > 1:
         raise InputError("spectrum.channels: a recording holds one channel")
     elif setup.oversampling > 1:
         raise InputError("radio.oversampling: a recording is at the modem's own rate")
     return setup
+
+
+def _check_bridge(radio: RadioSettings) -> None:
+    if radio.endpoint is None:
+        raise InputError("radio.endpoint is missing: the bridge block's own")
+    # A limit that nothing enforces must not look as if it held.
+    if radio.allowed_bands or radio.record or radio.publish:
+        raise InputError(
+            "with 'profile: bridge', radio.allowed_bands, record and publish are up to your"
+            " flowgraph"
+        )
 
 
 def _check_files(radio: RadioSettings, profile: Profile) -> None:

@@ -34,7 +34,7 @@ class Gains(Struct, frozen=True):
 
 
 class Profile(Struct, frozen=True):
-    driver: Literal["loopback", "model", "file", "air", "uhd", "hackrf"]
+    driver: Literal["loopback", "model", "file", "bridge", "air", "uhd", "hackrf"]
     antennas: Antennas  # the most that it has
     sample_rate: Hertz  # the modem's, by default
     sample_rates: tuple[Hertz, Hertz]  # on hardware, the device's: after oversampling

@@ -1,0 +1,1 @@
+"""Blocks for users' own flowgraphs, each with its description for GNU Radio Companion."""
