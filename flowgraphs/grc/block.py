@@ -28,7 +28,7 @@ class Block(gr.basic_block):
         def guarded(message: Pmt) -> None:
             try:
                 handle(message)
-            except (ValueError, TypeError) as error:  # the scheduler would end the block's thread
+            except (ValueError, TypeError, RuntimeError) as error:  # they would end its thread
                 self.warn(port, f"ignored a message on '{port}': {error}")
 
         guarded.__name__ = f"_guarded_{port}"  # the gateway calls a handler by its name

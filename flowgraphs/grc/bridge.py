@@ -65,9 +65,8 @@ class Bridge(Block):
         self._open()  # here and not in `start`, whose exceptions never reach the user's code
         self.offer("out", "decision", "dropped")
         self.accept("in", self._ask)
-        self.accept("ack", partial(self._conclude, "ack"))
+        self.accept("ack", lambda message: self._conclude(_outcome(message), message))
         self.accept("nack", partial(self._conclude, "nack"))
-        self.accept("feedback", lambda message: self._conclude(_outcome(message), message))
         self.accept("snr", lambda message: self._gate.measure(_reading(message)))
 
     def start(self) -> bool:
@@ -87,6 +86,8 @@ class Bridge(Block):
         if self._thread.is_alive():
             self._thread.join()
         self._resources.close()
+        for message in self._gate.withdraw():
+            self.publish("dropped", message)
         return True
 
     def _open(self) -> None:
@@ -133,10 +134,12 @@ class Bridge(Block):
 
     def _conclude(self, outcome: Outcome, message: Pmt) -> None:
         fields, frame_id = messages.metadata(message), None
-        given = field(fields, "frame_id")
-        if given is None and pmt.is_number(message):
-            given = message
-        if given is not None:
+        is_bare = pmt.is_bool(message) or pmt.is_null(message) or messages.is_pdu(message)
+        if pmt.is_null(fields) and not is_bare:  # a number could be an id, or a truth value
+            raise InputError(
+                f"expected a PDU, a dictionary, true or false, not {messages.shown(message)}"
+            )
+        if (given := field(fields, "frame_id")) is not None:
             frame_id = messages.whole_number(given, "frame_id", self._rules.frame_ids - 1)
         try:
             measured = _measurements(fields)
@@ -154,17 +157,17 @@ class Bridge(Block):
 def _outcome(message: Pmt) -> Outcome:
     verdict = message if pmt.is_bool(message) else field(messages.metadata(message), "ack")
     if verdict is None:
-        raise InputError(f"expected true, false or an 'ack' key, not {messages.shown(message)}")
+        return "ack"
     if pmt.is_bool(verdict):
         return "ack" if pmt.to_bool(verdict) else "nack"
     return "ack" if messages.whole_number(verdict, "ack", 1) else "nack"
 
 
 def _reading(message: Pmt) -> Measurements:
-    measured = _measurements(messages.metadata(message))
-    if measured == Measurements():
-        return Measurements(messages.number(message, "an SNR"))
-    return measured
+    if (measured := _measurements(messages.metadata(message))) != Measurements():
+        return measured
+    is_named = pmt.is_pair(message) and pmt.is_symbol(pmt.car(message))  # by Variable to Message
+    return Measurements(messages.number(pmt.cdr(message) if is_named else message, "an SNR"))
 
 
 def _measurements(fields: Pmt) -> Measurements:

@@ -34,7 +34,6 @@ inputs:
 - {domain: message, id: in, optional: true}
 - {domain: message, id: ack, optional: true}
 - {domain: message, id: nack, optional: true}
-- {domain: message, id: feedback, optional: true}
 - {domain: message, id: snr, optional: true}
 
 outputs:
@@ -84,8 +83,7 @@ documentation: |-
   in: a PDU, or any other message to ask for one frame's decision.
   out: the PDU, with frame_id, method, index and power_db in its metadata.
   decision: that metadata alone.
-  ack, nack: a PDU or dictionary with frame_id and optionally snr_db, or the id as a number. Without an id, it is about the oldest frame.
-  feedback: both on one port, which keeps their order: true, false, or a dictionary with ack.
+  ack, nack: a PDU or a dictionary, with frame_id and optionally snr_db. Without an id, it is about the oldest frame. On ack, false or 'ack: false' is a NACK, so one port can carry both in order.
   snr: a number in dB, or a message with snr_db.
 
 file_format: 1

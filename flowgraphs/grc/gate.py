@@ -85,6 +85,12 @@ class Gate:
             self._waiting.append(_Waiting(frame, octets, self.time_s))
             self._advance()
 
+    def withdraw(self) -> list[Any]:
+        """Take back the frames that still wait."""
+        with self._lock:
+            waiting, self._waiting = self._waiting, deque()
+            return [each.frame for each in waiting]
+
     def conclude(self, frame_id: int | None, outcome: Outcome, measured: Measurements) -> bool:
         """Of that frame, or else of the oldest. False if no such frame awaits feedback."""
         with self._lock:

@@ -97,10 +97,12 @@ def test_feedback_in_any_order_and_form_reaches_its_own_slot(graph, running, joi
     daemon = join(bridge)
     graph.post(bridge, "in", *[graph.pdu(bytes(10))] * 5)
     slots = daemon.send(0, 1, 2, 0, 1)
-    handled(graph, bridge, "snr", 9.5)  # it goes with the newest frame
-    handled(graph, bridge, "ack", graph.pdu(b"", frame_id=3, snr_db=12.0), 3)
-    handled(graph, bridge, "nack", 1)
-    handled(graph, bridge, "feedback", {"frame_id": 4, "ack": 1}, False, True)
+    handled(
+        graph, bridge, "snr", 3, pmt.cons(pmt.intern("level"), pmt.from_double(9.5))
+    )  # it goes with the newest frame
+    handled(graph, bridge, "ack", graph.pdu(b"", frame_id=3, snr_db=12.0), {"frame_id": 3})
+    handled(graph, bridge, "nack", pmt.cons(pmt.intern("frame_id"), pmt.from_long(1)))
+    handled(graph, bridge, "ack", {"frame_id": 4, "ack": 1}, False, True)
     assert daemon.outcomes(5) == [
         (3, "ack", 12),
         (1, "nack", None),
@@ -129,7 +131,7 @@ def test_an_id_that_comes_round_again_ends_its_last_frame(graph, running, join):
     daemon = join(bridge)
     graph.post(bridge, "in", True, True, True)
     slots = daemon.send(0, 0, 0)
-    graph.post(bridge, "ack", 0)
+    graph.post(bridge, "ack", {"frame_id": 0})
     assert daemon.outcomes(2) == [(0, "timeout", None), (0, "ack", None)]
     assert [result.slot for result in daemon.results] == [slots[0], slots[2]]
 
@@ -169,7 +171,7 @@ def test_a_new_daemon_gets_none_of_the_last_ones_frames(graph, running, join):
     daemon.send(1)
     daemon.close()
     daemon = join(bridge)
-    graph.post(bridge, "ack", 0)
+    graph.post(bridge, "ack", {"frame_id": 0})
     daemon.send(2)
     assert [pmt.to_python(each)["method"] for each in taps["decision"](2)] == ["qpsk", "16qam"]
     assert daemon.outcomes(1) == [(1, "timeout", None)]
@@ -180,7 +182,7 @@ def test_the_end_of_a_run_waits_for_feedback_that_is_under_way(graph, running, j
     daemon = join(bridge)
     graph.post(bridge, "in", True)
     daemon.send(0)
-    graph.post(bridge, "ack", 0)
+    graph.post(bridge, "ack", {"frame_id": 0})
     assert [result.outcome for result in daemon.radio.settle()] == ["ack"]
 
 
@@ -191,13 +193,12 @@ def test_malformed_messages_are_named_and_harm_nothing(graph, running, join, log
         ("in", pmt.cons(pmt.intern("x"), pmt.make_u8vector(1, 0)), "must be a dictionary, not x"),
         ("snr", "loud", "'snr': an SNR must be a number, not loud"),
         ("ack", {"frame_id": 1.5}, "'ack': frame_id must be a whole number, not 1.5"),
-        ("nack", -1, "'nack': frame_id must be from 0 to 4095, not -1"),
-        ("feedback", "yes", "'feedback': expected true, false or an 'ack' key, not yes"),
+        ("nack", 1, "'nack': expected a PDU, a dictionary, true or false, not 1"),
     ]:
         graph.post(bridge, port, message)
         logged(words)
     odd = [None, 1j, (1, 2), [1], ("a", "b"), np.ones(2), {1: 2}, pmt.list2(pmt.PMT_T, pmt.PMT_T)]
-    for port in ("snr", "feedback", "nack"):
+    for port in ("snr", "ack", "nack"):
         handled(graph, bridge, port, *odd, {"snr_db": math.nan}, {"effective_snr_db": 1})
     graph.post(bridge, "in", True)
     daemon.send(0)
@@ -208,15 +209,17 @@ def test_malformed_messages_are_named_and_harm_nothing(graph, running, join, log
 def test_the_socket_is_private_taken_once_and_gone_at_the_stop(
     graph, running, join, runtime_folder
 ):
-    bridge, _ = running()
+    bridge, taps = running()
     assert bridge.endpoint == plan("radio.profile=Bridge").config.radio.endpoint
     assert stat.S_IMODE(Path(bridge.endpoint.removeprefix("ipc://")).stat().st_mode) == 0o600
     with pytest.raises(InputError, match="in use by another radio"):
         Bridge(METHODS)
     with pytest.raises(InputError, match="open to anyone"):
         Bridge(METHODS, "tcp://127.0.0.1:5555")
+    handled(graph, bridge, "in", "waiting")
     graph.lock()
     graph.unlock()
+    assert list(map(str, taps["dropped"](1))) == ["waiting"]
     graph.post(bridge, "in", True)
     join(bridge).send(0)
     graph.stop()
