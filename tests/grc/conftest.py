@@ -61,12 +61,18 @@ def runtime_folder(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def logged(capfd):
-    """Waits until GNU Radio's log has some words, and returns all of it."""
+def logged(monkeypatch):
+    """Waits until the blocks' log has some words, and returns all of it."""
     seen = []
 
+    class Logger(gr.logger):  # capfd can lose a line that another thread writes as it reads
+        def warn(self, text):
+            super().warn(text)
+            seen.append(text)
+
     def logged(words):
-        wait_for(lambda: seen.extend(capfd.readouterr()) or words in "".join(seen), 60)
+        wait_for(lambda: words in "".join(seen), 60)
         return "".join(seen)
 
+    monkeypatch.setattr(gr, "logger", Logger)
     return logged
