@@ -117,6 +117,8 @@ def resolve_config(
     if spectrum is None and not setup.transmit:  # there is nothing to do but sense
         spectrum = SpectrumSettings()
     if spectrum is not None:
+        if setup.profile.driver == "bridge":
+            raise InputError("spectrum: a bridge chooses methods, and does not sense or retune")
         from cogradio.engine.spectrum.sensing import DetectorDesign  # SciPy is slow to import
 
         spectrum = structs.replace(with_policy(spectrum, SPECTRUM, folder), channels=channels)

@@ -21,7 +21,7 @@ def load_engine(config: Config, radio: Capabilities) -> None:
         log.info(f"{link.policy} ignores link.theta_min")
     if link.priors and not kind.uses_counts:
         log.info(f"{link.policy} ignores link.priors")
-    if link.policy in LINK.builtins and link.policy != "fixed":
+    if link.policy in LINK.builtins and link.policy != "fixed" and radio.methods:
         rehearse(kind, link, radio.methods)
     if config.spectrum and config.spectrum.policy in SPECTRUM.builtins:
         rehearse_spectrum(config.spectrum, radio)

@@ -80,7 +80,7 @@ class Tuner:
         service = self._service
         changes = _differences(service.plan, plan)
         _refuse_restarts(changes, is_same_profile=plan.setup.profile == service.plan.setup.profile)
-        if service.cycle is None:
+        if service.cycle is None and service.capabilities.methods:
             check_against(plan.config.link, service.capabilities.methods)
         cycle = service.cycle
         prepared = cycle and cycle.retune(plan.config)

@@ -9,13 +9,9 @@ import sys
 import threading
 from collections.abc import Callable
 
-import zmq
-
 from cogradio.engine.errors import InputError, RadioError
-from cogradio.flowgraphs import protocol, publisher
-from cogradio.flowgraphs.curve import guarded
-from cogradio.flowgraphs.endpoints import bound, is_tcp
 from cogradio.flowgraphs.launch import Launch
+from cogradio.flowgraphs.sockets import radio_sockets
 
 
 def run_radio(
@@ -27,23 +23,10 @@ def run_radio(
     """Serve until KeyboardInterrupt. `device_open` is entered for as long as the device is."""
     with contextlib.ExitStack() as stack:
         stack.callback(shutil.rmtree, launch.scratch, ignore_errors=True)
-        context = stack.enter_context(zmq.Context())
-        control = stack.enter_context(context.socket(zmq.ROUTER))
-        control.router_mandatory, control.maxmsgsize, control.linger = (
-            1,
-            protocol.MAX_MESSAGE_BYTES,
-            0,
-        )
-        stream = stack.enter_context(context.socket(zmq.PUB))
-        stream.sndhwm, stream.linger = publisher.BACKLOG, 1000
-        stream.maxmsgsize = protocol.MAX_MESSAGE_BYTES
-        sockets = {"control": (control, launch.endpoint), "stream": (stream, launch.publish)}
-        if exposed := {name: each for name, (each, at) in sockets.items() if is_tcp(at)}:
-            assert launch.curve_keys
-            stack.enter_context(guarded(context, launch.curve_keys, exposed))
         # Bound before the slow imports, so that a waiting listener has joined by the first frame.
-        for socket, address in sockets.values():
-            stack.enter_context(bound(socket, address))
+        control, stream = stack.enter_context(
+            radio_sockets(launch.endpoint, launch.publish, launch.curve_keys)
+        )
 
         try:
             from cogradio.flowgraphs.blocks.flowgraph import RadioFlowgraph

@@ -17,6 +17,7 @@ SUITES = {
     "access": ("learning", "collisions"),
     "resilience": ("retuning", "warm-start", "faults"),
     "ip": ("ip",),
+    "gnuradio": ("blocks",),
     "service": ("service",),
 }
 LONG = ("memory",)  # run only by name
