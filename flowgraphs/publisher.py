@@ -10,6 +10,7 @@ from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
 from cogradio.flowgraphs.protocol import encode
 
 BACKLOG = 20_000  # messages held for a slow listener; past that it sees a gap in `seq`
+_MORE_FOLLOWS = int(zmq.SNDMORE)
 
 
 class Publisher:
@@ -44,5 +45,5 @@ class Publisher:
             "frequency_hz": self.capabilities.channels_hz[channel],
             **fields,
         }
-        self._socket.send(topic, zmq.SNDMORE)
+        self._socket.send(topic, _MORE_FOLLOWS)
         self._socket.send(encode(message))

@@ -1,6 +1,7 @@
 """The radio's end of the protocol: one daemon at a time."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable
 from typing import Any, Generic, Protocol, TypeVar
@@ -72,11 +73,12 @@ class Responder(Generic[Served]):
         self._sources: list[Any] = [(self._report_ready, _READABLE), (control, _READABLE)]
         self._daemon: bytes | None = None
         self._greeted: tuple[bytes | None, str] = None, ""  # the daemon, or the one that will be
-        self._in_flight = 0
+        self._in_flight = self._thread = 0
         self._when_idle: Callable[[], object] | None = None
 
     def step(self) -> None:
         """Run the slots that can be run, then wait a moment for a message or a report."""
+        self._thread = threading.get_ident()
         while self._reports or self.station.step():
             if self._reports:
                 self._pass_on(self._reports.popleft())
@@ -99,9 +101,10 @@ class Responder(Generic[Served]):
             raise InputError("this radio cannot change its channel")
 
     def _queue_report(self, report: Report) -> None:
-        """Called on whichever thread ends a slot."""
+        """Called on whichever thread ends a slot. Any but `step`'s own has to wake that."""
         self._reports.append(report)
-        os.eventfd_write(self._report_ready, 1)
+        if threading.get_ident() != self._thread:
+            os.eventfd_write(self._report_ready, 1)
 
     def _receive(self) -> tuple[bytes, bytes]:
         """The sender, and its message's last frame."""

@@ -49,11 +49,9 @@ class EnergyDetector(Listener):
         step = self._step
         count = min(min(map(len, inputs)) // step, len(outputs[0]))
         pieces = [samples[: count * step] for samples in inputs]
-        streams = np.array(pieces) if len(pieces) > 1 else pieces[0][np.newaxis]
-        for n in range(count):
-            readings = self._detector.read_db(streams[:, n * step : (n + 1) * step], self._channels)
-            for output, reading in zip(outputs, readings, strict=True):
-                output[n] = reading
+        readings = self._detector.readings_db(pieces, self._channels, step)
+        for output, column in zip(outputs, readings.T, strict=True):
+            output[:count] = column
         self.gateway.consume_each(count * step)
         return count
 

@@ -1,8 +1,7 @@
 """The energy detector's measurement."""
 
-import math
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,14 +11,27 @@ from cogradio.flowgraphs.sensing.periodogram import Periodogram
 
 class EnergyDetector:
     def __init__(self, plan: BandPlan) -> None:
-        self._periodogram, self._bins = Periodogram(plan.taper), cache(plan.bins)
+        self._plan, self._periodogram = plan, Periodogram(plan.taper)
+        self._weights = lru_cache(maxsize=256)(self._mean_of_bins)
 
     def read_db(self, samples: np.ndarray, channels: Sequence[int]) -> list[float]:
         """The power in channels of one look, from whole blocks of its samples [antenna, time].
 
         It is scaled as if each channel's density filled the modem's band.
         """
-        blocks = samples.shape[1] // self._periodogram.size
-        spectrum = sum(self._periodogram.rows(stream, blocks)[0] for stream in samples)
-        sums = (np.take(spectrum, self._bins(channel)) for channel in channels)
-        return [10 * math.log10(part.sum() / (len(part) * len(samples)) + 1e-30) for part in sums]
+        return self.readings_db(samples, channels, samples.shape[1])[0].tolist()
+
+    def readings_db(
+        self, streams: Sequence[np.ndarray] | np.ndarray, channels: Sequence[int], step: int
+    ) -> np.ndarray:
+        """The same as [reading, channel], with a reading from each `step` samples."""
+        blocks = step // self._periodogram.size
+        spectra = sum(self._periodogram.rows(stream, blocks) for stream in streams)
+        return 10 * np.log10(spectra @ self._weights(tuple(channels)) / len(streams) + 1e-30)
+
+    def _mean_of_bins(self, channels: tuple[int, ...]) -> np.ndarray:
+        weights = np.zeros((self._periodogram.size, len(channels)))
+        for column, channel in enumerate(channels):
+            bins = self._plan.bins(channel)
+            weights[bins, column] = 1 / len(bins)
+        return weights

@@ -8,6 +8,7 @@ from gnuradio import blocks, fft, gr
 
 from cogradio.engine.errors import RadioError
 from cogradio.flowgraphs.air.propagation import noise
+from cogradio.flowgraphs.grc.detector import EnergyDetector
 from cogradio.flowgraphs.sensing.band_plan import BandPlan
 from cogradio.flowgraphs.sensing.periodogram import Periodogram
 from cogradio.lab.bench.gr_ofdm import run
@@ -29,7 +30,20 @@ def measure() -> list[Row]:
             partial(_ours, periodogram, samples), partial(_stock, samples, taper), rounds=5
         )
         rows.append(Row.more(f"detector-{len(taper)}", ours, peer, 2.0, "MS per CPU second"))
-    return rows
+    return [*rows, _as_block(samples)]
+
+
+def _as_block(samples: np.ndarray) -> Row:
+    """Fed alike, and neither charged for it."""
+    taper = BandPlan([0.0], 1.0, 1).taper
+
+    def ours() -> float:
+        block = EnergyDetector(1.0, samples=len(taper) * _BLOCKS_PER_READING)
+        whole = run(*_supply(samples, 1, _REPEATS), block, blocks.null_sink(gr.sizeof_float))
+        return 1e-6 * _SAMPLES * _REPEATS / (whole - _supply_seconds(samples, 1))
+
+    rate, peer = side_by_side(ours, partial(_stock, samples, taper), rounds=5)
+    return Row.more("detector-block", rate, peer, 2.0, "MS per CPU second")
 
 
 def _ours(periodogram: Periodogram, samples: np.ndarray) -> float:
@@ -43,8 +57,11 @@ def _ours(periodogram: Periodogram, samples: np.ndarray) -> float:
 def _stock(samples: np.ndarray, taper: np.ndarray) -> float:
     """The cost of supplying the samples, timed alone, is not held against the stock blocks."""
     whole = _through_stock(samples, taper, _REPEATS, blocks.null_sink(4 * len(taper)))
-    supply = run(*_supply(samples, len(taper), _REPEATS), blocks.null_sink(8 * len(taper)))
-    return 1e-6 * _SAMPLES * _REPEATS / (whole - supply)
+    return 1e-6 * _SAMPLES * _REPEATS / (whole - _supply_seconds(samples, len(taper)))
+
+
+def _supply_seconds(samples: np.ndarray, size: int) -> float:
+    return run(*_supply(samples, size, _REPEATS), blocks.null_sink(8 * size))
 
 
 def _through_stock(

@@ -22,7 +22,7 @@ _FLUSH_SAMPLES = 4000
 _NOISE_VOLTAGE = 0.25  # 30 dB under ofdm_tx, on each carrier
 
 
-def _cpu_seconds(graph: gr.top_block) -> float:
+def cpu_seconds(graph: gr.top_block) -> float:
     """Of all threads, until the sources end."""
     started = time.process_time()
     graph.run()
@@ -33,21 +33,18 @@ def run(*chain: object) -> float:
     """The CPU seconds that a chain of blocks takes."""
     graph = gr.top_block()
     graph.connect(*chain)
-    return _cpu_seconds(graph)
+    return cpu_seconds(graph)
 
 
-def play(air: np.ndarray, laps: int, first: object, *rest: object) -> float:
-    """The CPU seconds that it takes to play `air` [antenna, time] from files into a chain."""
-    graph = gr.top_block()
+def play(graph: gr.top_block, air: np.ndarray, laps: int, block: object) -> float:
+    """The CPU seconds that it takes to play `air` [antenna, time] from files into a block."""
     with tempfile.TemporaryDirectory() as folder:
         for antenna, stream in enumerate(air):
             with Path(folder, str(antenna)).open("wb") as file:
                 for piece in (*[stream] * laps, np.resize(stream[:100], _FLUSH_SAMPLES)):
                     piece.tofile(file)
-            graph.connect(blocks.file_source(gr.sizeof_gr_complex, file.name), (first, antenna))
-        if rest:
-            graph.connect(first, *rest)
-        return _cpu_seconds(graph)
+            graph.connect(blocks.file_source(gr.sizeof_gr_complex, file.name), (block, antenna))
+        return cpu_seconds(graph)
 
 
 @contextlib.contextmanager
@@ -85,8 +82,9 @@ def transmit(payloads: list[bytes]) -> tuple[int, float]:
 
 def receive(air: np.ndarray, length: int, laps: int = 1) -> tuple[float, float]:
     """How many frames of `length` octets pass their CRC, and the CPU seconds that it took."""
-    sink = blocks.null_sink(gr.sizeof_char)
-    seconds = play(air, laps, digital.ofdm_rx(packet_length_tag_key=_TAG, bps_payload=2), sink)
+    graph, sink = gr.top_block(), blocks.null_sink(gr.sizeof_char)
+    graph.connect(receiver := digital.ofdm_rx(packet_length_tag_key=_TAG, bps_payload=2), sink)
+    seconds = play(graph, air, laps, receiver)
     return sink.nitems_read(0) / length, seconds
 
 

@@ -1,17 +1,16 @@
-"""Our receiver beside GNU Radio's `ofdm_rx`, each in a flowgraph, and beside liquid-dsp's
-`ofdmflexframesync`, each called directly.
+"""Our receiver beside GNU Radio's `ofdm_rx`, each as a block in a flowgraph, and beside
+liquid-dsp's `ofdmflexframesync`, each called directly.
 
 All get 1×1 uncoded QPSK on 48 of 64 carriers, with the same payloads, gaps, noise, carrier offset
 and buffers. The figure is frames that pass the CRC per CPU second, so our longer header counts
 against us.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
+from gnuradio import blocks, gr
 
 from cogradio.flowgraphs.air.propagation import noise
-from cogradio.flowgraphs.blocks.sample_sink import SampleSink
+from cogradio.flowgraphs.grc import receiver as grc
 from cogradio.flowgraphs.modem.receiver import Receiver
 from cogradio.lab.bench import gr_ofdm, liquid
 from cogradio.lab.bench.result import Row, per_cpu_second, side_by_side
@@ -29,15 +28,11 @@ def measure() -> list[Row]:
 
 def in_flowgraph(air: np.ndarray, laps: int) -> tuple[int, float]:
     """How many frames of `air` [antenna, time] pass their CRC, and the CPU seconds that it took."""
-    receiver, counts, errors = Receiver(len(air)), list[int](), list[BaseException]()
-
-    def hear(streams: Sequence[np.ndarray]) -> None:
-        counts.append(count_intact(receiver.push(streams)))
-
-    seconds = gr_ofdm.play(air, laps, SampleSink(len(air), hear, errors.append))
-    if errors:
-        raise errors[0]
-    return sum(counts), seconds
+    block, store = grc.Receiver(len(air)), blocks.message_debug()
+    graph = gr.top_block()
+    graph.msg_connect(block, "ok", store, "store")
+    seconds = gr_ofdm.play(graph, air, laps, block)
+    return store.num_messages(), seconds
 
 
 def _directly(air: np.ndarray, laps: int) -> int:

@@ -9,15 +9,14 @@ from cogradio.lab.bench.result import Row
 
 SUITES = {
     "modem": ("receiver", "transmitter", "methods", "viterbi", "sensitivity"),
-    "radio": ("channel", "loop", "round-trip", "slot", "realtime"),
-    "commands": ("start-up",),
+    "radio": ("channel", "loop", "round-trip", "slot", "bridge", "realtime"),
+    "commands": ("start-up", "sense"),
     "engine": ("decision", "model"),
     "link": ("loss", "cold-start", "floor", "policies", "search"),
     "spectrum": ("detector", "ranking"),
     "access": ("learning", "collisions"),
     "resilience": ("retuning", "warm-start", "faults"),
     "ip": ("ip",),
-    "gnuradio": ("blocks",),
     "service": ("service",),
 }
 LONG = ("memory",)  # run only by name
