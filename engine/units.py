@@ -1,4 +1,4 @@
-"""Quantities that a config may write with a unit, as in `915 MHz`."""
+"""Quantities that configs and messages write with a unit, as in `915 MHz`."""
 
 from typing import Annotated
 
@@ -12,3 +12,8 @@ Probability = Annotated[float, Meta(ge=0, le=1)]
 
 def power_ratio(decibels: float) -> float:
     return 10 ** (decibels / 10)
+
+
+def mhz(hertz: float) -> str:
+    """A frequency in words, to the hertz below 10 GHz."""
+    return f"{hertz / 1e6:.10g} MHz"

@@ -10,9 +10,10 @@ import pmt
 from gnuradio import gr, uhd
 
 from cogradio.engine.errors import InputError, RadioError
+from cogradio.engine.units import mhz
 from cogradio.flowgraphs.blocks.streams import EVENTS, BurstSource, Tap, start_graph, stop_graph
 from cogradio.flowgraphs.hardware.access import only_one, standins_only
-from cogradio.flowgraphs.hardware.emission import lo_offset, mhz
+from cogradio.flowgraphs.hardware.emission import lo_offset
 from cogradio.flowgraphs.hardware.inbox import Inbox
 from cogradio.flowgraphs.hardware.resampling import DELAY, interpolate
 from cogradio.flowgraphs.hardware.tuning import RATE_TOLERANCE, corrected

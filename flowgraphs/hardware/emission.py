@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from cogradio.engine.units import mhz
 from cogradio.flowgraphs.modem.numerology import BINS, OCCUPIED
 
 if TYPE_CHECKING:
@@ -47,7 +48,3 @@ def outside_bands(setup: RadioSetup, frequency_hz: float) -> str | None:
     if not shifts:
         return f"{reason}; no band is {mhz(high - low)} wide"
     return f"{reason}; the nearest that fits is {mhz(frequency_hz + min(shifts, key=abs))}"
-
-
-def mhz(hertz: float) -> str:
-    return f"{hertz / 1e6:.10g} MHz"

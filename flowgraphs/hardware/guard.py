@@ -6,7 +6,8 @@ from collections import deque
 
 import numpy as np
 
-from cogradio.flowgraphs.hardware.emission import mhz, outside_bands
+from cogradio.engine.units import mhz
+from cogradio.flowgraphs.hardware.emission import outside_bands
 from cogradio.flowgraphs.hardware.resampling import TAPS, interpolate, load_kernels
 from cogradio.flowgraphs.node.transceiver import Heard, Transceiver
 from cogradio.flowgraphs.settings import RadioSetup
@@ -110,9 +111,8 @@ def true_peak(burst: np.ndarray) -> float:
     peak = float(magnitudes.max())
     if not MAX_PEAK / _MAX_OVERSHOOT < peak < math.inf:
         return peak
-    antennas, times = np.divmod(
-        np.flatnonzero(magnitudes > MAX_PEAK / _MAX_OVERSHOOT), burst.shape[1]
-    )
+    high = np.flatnonzero(magnitudes > MAX_PEAK / _MAX_OVERSHOOT)
+    antennas, times = np.divmod(high, burst.shape[1])
     antennas, blocks = np.unique([antennas, times // _BLOCK], axis=1)
     around = blocks[:, None] * _BLOCK + np.arange(-TAPS, _BLOCK + TAPS)
     inside = (around >= 0) & (around < burst.shape[1])

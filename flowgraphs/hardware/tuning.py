@@ -6,7 +6,8 @@ import math
 from typing import TYPE_CHECKING
 
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.hardware.emission import lo_offset, mhz, outside_bands
+from cogradio.engine.units import mhz
+from cogradio.flowgraphs.hardware.emission import lo_offset, outside_bands
 from cogradio.flowgraphs.modem.numerology import MAX_CARRIER_OFFSET
 from cogradio.hw_profiles.profile import Profile
 
