@@ -31,8 +31,7 @@ class FileDevice:
         self._clock.wait_until(order.start + order.duration)
         if not self._reader:
             return 0, np.zeros((*self.antennas, order.duration), np.complex64)
-        # A last frame may need a little silence after it, so the end is told only once that is
-        # heard.
+        # A last frame may need a little silence after it, so that is heard before the end is told.
         self.exhausted = self._reader.remaining + TAIL_SAMPLES <= order.duration
         return 0, self._reader.read(order.duration)
 

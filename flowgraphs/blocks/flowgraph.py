@@ -39,8 +39,7 @@ class RadioFlowgraph(gr.top_block):
         self.start()
         try:
             while True:
-                # With a time limit, since a signal that another thread catches does not end the
-                # wait.
+                # With a time limit, since a signal that another thread catches ends no wait.
                 with contextlib.suppress(queue.Empty):
                     raise self._failures.get(timeout=0.2)
                 if self._server.has_advanced():

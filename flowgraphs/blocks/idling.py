@@ -1,5 +1,4 @@
-"""Stopping the transmitter that a killed radio process has left. The daemon loads no driver
-itself."""
+"""Stopping the transmitter that a killed radio process has left, with no driver in the daemon."""
 
 import contextlib
 import logging
@@ -21,8 +20,7 @@ log = logging.getLogger(__name__)
 
 @contextlib.contextmanager
 def noted_as_open(launch: Launch, note: Path) -> Iterator[None]:
-    """The note outlives a process that is killed. It names the device, as the config may no
-    longer do by then."""
+    """The note outlives a process that is killed. It names the device, as a config may change."""
     with claimed(note, "radio"):
         try:
             note.write_bytes(launch.to_line())

@@ -62,11 +62,14 @@ class BurstSource(gr.basic_block):
     def queue(self, burst: np.ndarray, **tags: Any) -> None:
         if burst.size:  # giving the scheduler nothing would put it to sleep
             self._bursts.append((burst, tags))
-            self._post(_WAKE, pmt.PMT_T)
+            self._wake()
 
     def stop(self) -> bool:
         self._bursts.clear()
         return True
+
+    def _wake(self) -> None:
+        self._post(_WAKE, pmt.PMT_T)
 
     def on_wake(self, _: object) -> None:
         """A source with nothing to give sleeps for 250 ms, unless a message comes."""

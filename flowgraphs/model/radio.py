@@ -8,14 +8,7 @@ import numpy as np
 
 from cogradio.engine.jit import kernel
 from cogradio.engine.units import power_ratio
-from cogradio.engine.vocabulary import (
-    Choice,
-    FrameResult,
-    Grant,
-    Measurements,
-    Report,
-    Truth,
-)
+from cogradio.engine.vocabulary import Choice, FrameResult, Grant, Measurements, Report, Truth
 from cogradio.flowgraphs.air.reporting import FaultyReporting
 from cogradio.flowgraphs.air.world import World
 from cogradio.flowgraphs.channel_change import with_channels
@@ -84,21 +77,13 @@ class ModelRadio:
         results, truth = list[FrameResult](), Truth(self.world.busy)
         if used:
             results, best_return = self._send(grant, start_s, used)
-            truth = Truth(
-                truth.busy, best_return, self.world.is_interrupted(used.channel, self._now)
-            )
+            is_interrupted = self.world.is_interrupted(used.channel, self._now)
+            truth = Truth(truth.busy, best_return, is_interrupted)
         self._now += TURN_SAMPLES
         self.world.begin_slot(self._now)
         reported = self._reporting.end_slot((*results, *self._ledger.end_slot()))
-        return Report(
-            grant.slot,
-            start_s,
-            (self._now - start) / self._sample_rate,
-            readings,
-            used,
-            reported,
-            truth,
-        )
+        duration_s = (self._now - start) / self._sample_rate
+        return Report(grant.slot, start_s, duration_s, readings, used, reported, truth)
 
     def settle(self) -> tuple[FrameResult, ...]:
         return (*self._reporting.release(), *self._ledger.give_up())

@@ -23,9 +23,9 @@ class OpenLoopNode(Node):
     def _take_turn(
         self, grant: Grant, start_s: float, choice: Choice | None
     ) -> Generator[Turn, None, tuple[Choice | None, list[FrameResult]]]:
-        sent, burst = (
-            self._compose(grant, start_s, choice) if choice and self._writes else (None, None)
-        )
+        sent = burst = None
+        if choice and self._writes:
+            sent, burst = self._compose(grant, start_s, choice)
         yield Turn(self._now, 0, TURN_SAMPLES, burst)
         if sent and not self._reads:
             return choice, [sent.result("timeout")]

@@ -67,8 +67,7 @@ def check_sensing(setup: RadioSetup, spectrum: SpectrumSettings, samples: int) -
     if unseen > limit:
         raise InputError(
             "spectrum.collision_limit: this radio's delay from sensing to air is"
-            f" {1e3 * delay_s:.3g}"
-            f" ms, in which a primary user returns unseen {unseen:.1%} of the time, so {limit:g}"
-            " would mean nothing; it needs primary users that stay away for"
+            f" {1e3 * delay_s:.3g} ms, in which a primary user returns unseen {unseen:.1%} of the"
+            f" time, so {limit:g} would mean nothing; it needs primary users that stay away for"
             f" {-delay_s / math.log1p(-limit):.3g} s on average (spectrum.primary_idle_time)"
         )

@@ -11,11 +11,7 @@ from cogradio.flowgraphs.modem.header import FRAME_IDS, DataHeader, to_level
 from cogradio.flowgraphs.modem.receiver import DataFrame
 from cogradio.flowgraphs.modem.transmitter import data_frame
 from cogradio.flowgraphs.node.feedback import Ledger, SentFrame, measurements
-from cogradio.flowgraphs.payloads.session import (
-    DATA_OVERHEAD,
-    MAX_CONTROL_OVERHEAD,
-    Session,
-)
+from cogradio.flowgraphs.payloads.session import DATA_OVERHEAD, MAX_CONTROL_OVERHEAD, Session
 from cogradio.flowgraphs.peer.control import ACK_BITS, BODY_OCTETS, Control
 from cogradio.flowgraphs.peer.grid import FRAME_GAP, FRAME_SAMPLES, MAX_BURST_FRAMES
 from cogradio.flowgraphs.peer.traffic import Traffic
@@ -32,9 +28,8 @@ class Conversation:
         self._antennas, self._modes = setup.antennas[0], offered_modes(*setup.antennas)
         self._route = setup.address or 0, 3 - (setup.address or 0)
         self._formats = [Format.named(method.name) for method in setup.capabilities.methods]
-        self._sturdiest = Format.named(
-            "-".join(("stbc" if self._antennas == 2 else "siso", *MCS[0]))
-        )
+        mode = "stbc" if self._antennas == 2 else "siso"
+        self._sturdiest = Format.named("-".join((mode, *MCS[0])))
         self._beams: dict[int, int] = {}  # by channel
         self._levels, self._beam = bytes(5), DEFAULT_BEAM  # of the peer's newest frame
         self._channel = 0  # of our last burst
@@ -79,8 +74,7 @@ class Conversation:
         channel: int,
         next_channel: int,
     ) -> np.ndarray:
-        """The frame to put before so many of `data`. `timing` is the first fields of a
-        `Control`."""
+        """The frame that heads so many of `data`. `timing` is a `Control`'s first fields."""
         self._channel, self.owes_feedback = channel, False
         body = Control(*timing, self._heard_id, self._acks, self._levels, self._beam).pack()
         header = DataHeader(

@@ -60,7 +60,6 @@ class Grid(NamedTuple):
         return self.slot - self.lead_out - _LEAST_BURST - self.lead_in - self.lag
 
     def leaders_end(self, backlog: int) -> int:
-        """Where its burst must end, to leave a follower with so many frames up to half of the
-        air."""
+        """Where its burst must end, so that the follower's backlog gets up to half of the air."""
         wanted = min((1 + backlog) * FRAME_SAMPLES, (self.burst + _LEAST_BURST) // 2)
         return self.late_turn - self.lead_out - max(wanted - _LEAST_BURST, 0)

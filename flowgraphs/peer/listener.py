@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cogradio.engine.vocabulary import Choice, Grant, Reading
 from cogradio.flowgraphs.modem.receiver import DataFrame, Receiver
 from cogradio.flowgraphs.node.transceiver import Heard, Transceiver
 from cogradio.flowgraphs.peer.gain import GainControl
@@ -28,9 +29,8 @@ class Listener:
         self.gain = GainControl(setup.profile.rx_gains, setup.first_rx_gain, slot_s)
         self.time = radio.now()  # up to which it has listened
         self._patience = setup.grid.slot
-        self._origin = self._pushed = self._settled = (
-            0  # the first maps the receiver's count to time
-        )
+        self._origin = 0  # the time at which the receiver's count of samples is 0
+        self._pushed = self._settled = 0
         self._tuning, self._gain_db = (0.0, False), setup.first_rx_gain
         self.set_channels(setup)
 
@@ -58,7 +58,15 @@ class Listener:
         while self.time < then:
             self._read(self._setup.oversampling if self._tuning[1] else 1)
 
-    def look(self, look: int, channels: Sequence[int], samples: int) -> list[float]:
+    def sense(self, grant: Grant) -> tuple[tuple[Reading, ...], Choice | None]:
+        """A grant's readings, and the choice that they allow. It stays tuned to the last look."""
+        energies_db: dict[int, float] = {}
+        for look, channels in self._plan.looks(grant.sensed):
+            heard = self._look(look, channels, grant.sensing_samples)
+            energies_db.update(zip(channels, heard, strict=True))
+        return grant.follow(energies_db)
+
+    def _look(self, look: int, channels: Sequence[int], samples: int) -> list[float]:
         """Each channel's energy at 0 dB of gain; NaN if the device gives no samples.
 
         The gain is always the same, since a receiver's own noise changes with it.

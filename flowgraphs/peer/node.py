@@ -51,7 +51,7 @@ class PeerNode:
         self.set_channels(setup)
 
     def set_channels(self, setup: RadioSetup) -> None:
-        self._channels_hz, self._look_of = setup.channels_hz, setup.band_plan.look_of
+        self._channels_hz = setup.channels_hz
         self._plan = zlib.crc32(repr((setup.channels_hz, self._grid)).encode()) % 256
         meeting = self._meeting
         meeting.channels = len(setup.channels_hz)
@@ -67,15 +67,12 @@ class PeerNode:
         self._listener.tune(channel)
         self._listen_until(lambda: self._start + self._turn)
 
-        readings, used = list[Reading](), None
+        readings, used = tuple[Reading, ...](), None
         if terms := self._desk.lease(start_s):
-            choice = terms.choice_on(channel)
-            if choice.threshold_db is not None:
-                look = self._look_of[channel]
-                (energy_db,) = self._listener.look(look, [channel], terms.sensing_samples)
-                readings.append(Reading(channel, energy_db, energy_db < choice.threshold_db))
-                self._listener.tune(channel)
-            if all(reading.idle for reading in readings):
+            here = structs.replace(terms, choices=(terms.choice_on(channel),))
+            readings, choice = self._listener.sense(here)
+            self._listener.tune(channel)
+            if choice:
                 used = self._speak(terms, choice, start_s, may_send_data=grant is not None)
         self._listen_until(lambda: self._start + grid.slot)
 
@@ -86,7 +83,7 @@ class PeerNode:
         self._note_faults()
         self._talk.end_slot()
         if grant:
-            self._report(grant.slot, start_s, tuple(readings), used)
+            self._report(grant.slot, start_s, readings, used)
 
     def settle(self) -> tuple[FrameResult, ...]:
         self._talk.stop_waiting()
@@ -114,11 +111,10 @@ class PeerNode:
             return talk.control(timing, frames, choice.channel, next_channel)
 
         end = grid.leaders_end(self._peers_backlog) if self._leads else grid.slot - grid.lead_out
+        fresh_for = math.inf if choice.threshold_db is None else 2 * grid.lead_in
         turn = Turn(
             earliest=self._start + self._turn + grid.lead_in - grid.slack,
-            latest=self._listener.time + 2 * grid.lead_in
-            if choice.threshold_db is not None
-            else math.inf,
+            latest=self._listener.time + fresh_for,
             end=self._start + end,
             frequency_hz=self._channels_hz[choice.channel],
             power_db=terms.power_db,
@@ -143,10 +139,8 @@ class PeerNode:
         control, is_fresh = self._talk.hear(frame)
         if control is None or (meeting.is_linked and not is_fresh and not self._leads):
             return  # a recording must not pull a live link out of step
-        if (
-            control.plan != self._plan
-            or max(control.phase, frame.header.next_channel) >= meeting.channels
-        ):
+        highest = max(control.phase, frame.header.next_channel)
+        if control.plan != self._plan or highest >= meeting.channels:
             self._notices.add("the other node has other channels, or another radio.peer_profile")
             return
         meeting.heard(is_fresh)

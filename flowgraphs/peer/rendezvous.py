@@ -16,12 +16,8 @@ _CALLS = 100  # unanswered control frames in a row, before a node falls back to 
 
 class Rendezvous:
     def __init__(self, channels: int, beacon_slots: int, leads: bool, rng: random.Random) -> None:
-        self.channels, self._beacon_slots, self._leads, self._rng = (
-            channels,
-            beacon_slots,
-            leads,
-            rng,
-        )
+        self.channels, self._beacon_slots = channels, beacon_slots
+        self._leads, self._rng = leads, rng
         self.channel = self.phase = 0
         self.agreed: int | None = None  # the next slot's channel
         self.was_agreed = False  # this slot's
@@ -36,9 +32,8 @@ class Rendezvous:
     def must_speak(self) -> bool:
         if self._is_in_step and not self._leads:
             return self._since_heard == 0
-        is_due = self._since_spoken >= self._beacon_slots or (
-            self._calls > 0 and not self._is_answered
-        )
+        is_calling = self._calls > 0 and not self._is_answered
+        is_due = is_calling or self._since_spoken >= self._beacon_slots
         # By chance, so that no rhythm can keep two nodes that are out of step apart for ever.
         return is_due and (self._is_in_step or self._rng.random() < 0.8)
 

@@ -1,11 +1,9 @@
-"""A transceiver and its one node, which runs on a thread of its own for as long as the radio
-lives."""
+"""A transceiver and its one node, which has a thread of its own for as long as the radio lives."""
 
 import contextlib
-import queue
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from concurrent import futures
 
 from msgspec import structs
 
@@ -13,6 +11,7 @@ from cogradio.engine.errors import RadioError
 from cogradio.engine.vocabulary import FrameResult, Grant, Report
 from cogradio.flowgraphs.air.shared import SharedAir
 from cogradio.flowgraphs.blocks.devices import open_transceiver
+from cogradio.flowgraphs.errands import Errands, Result
 from cogradio.flowgraphs.hardware.guard import TransmitGuard
 from cogradio.flowgraphs.peer.desk import Desk
 from cogradio.flowgraphs.peer.listener import Closing, Listener
@@ -21,15 +20,13 @@ from cogradio.flowgraphs.peer.traffic import Traffic
 from cogradio.flowgraphs.peer.watcher import Watcher
 from cogradio.flowgraphs.settings import RadioSetup
 
-Result = TypeVar("Result")
-
 
 class PeerStation:
     def __init__(self, setup: RadioSetup, report: Callable[[Report], None]) -> None:
         self.capabilities = setup.capabilities
         self._desk, self._closing = Desk(report, waits=not setup.realtime), threading.Event()
         self._failure: BaseException | None = None
-        self._errands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._errands = Errands()
         with contextlib.ExitStack() as stack:
             traffic = stack.enter_context(contextlib.closing(Traffic(setup)))
             air = None if setup.profile.is_hardware else SharedAir(setup)
@@ -84,19 +81,17 @@ class PeerStation:
         self._thread.join(2)
 
     def _between_slots(self, errand: Callable[[], Result]) -> Result:
-        answer: queue.SimpleQueue[Result] = queue.SimpleQueue()
-        self._errands.put(lambda: answer.put(errand()))
-        while self._thread.is_alive():
-            with contextlib.suppress(queue.Empty):
-                return answer.get(timeout=0.1)
-        raise self._failure or RadioError("the radio is closing")
+        answer = self._errands.post(errand)
+        while not futures.wait([answer], 0.1).done:
+            if not self._thread.is_alive():
+                raise self._failure or RadioError("the radio is closing")
+        return answer.result()
 
     def _run(self, resources: contextlib.ExitStack) -> None:
         try:
             with resources, contextlib.suppress(Closing):
                 while True:
                     self._node.run_slot()
-                    while not self._errands.empty():
-                        self._errands.get()()
+                    self._errands.run()
         except Exception as error:
             self._failure = error
