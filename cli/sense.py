@@ -1,4 +1,8 @@
+import atexit
+import contextlib
+import gc
 import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -43,9 +47,10 @@ def sense(
     as_json: AsJson = False,
 ) -> None:
     """Find a recording's noise floor and bursts, and how busy each channel is."""
-    from rich.console import Console
-    from rich.progress import Progress
-
+    # Collecting among the many objects of numba and SciPy, as they load and again at exit, would
+    # add a quarter to a short survey.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from cogradio.flowgraphs.survey.findings import Picture
     from cogradio.flowgraphs.survey.sources import open_recording
     from cogradio.flowgraphs.survey.survey import survey
@@ -60,13 +65,8 @@ def sense(
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"--waterfall: {plot} must end in .png, .pdf or .svg")
     check_outputs([plot], force, inputs=[path])
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("noise floor", total=1)
-        found = survey(
-            file, centres, width_hz, slot_s, gap_s, picture if plot else None,
-            lambda stage, share: bar.update(task, description=stage, completed=min(share, 0.999)),
-        )  # fmt: skip
+    with _progress_bar() as progress:
+        found = survey(file, centres, width_hz, slot_s, gap_s, picture if plot else None, progress)
     if as_json:
         # The standard encoder would take ten times the memory for a long list of bursts.
         sys.stdout.buffer.writelines([msgspec.json.format(msgspec.json.encode(found)), b"\n"])
@@ -76,6 +76,19 @@ def sense(
         from cogradio.lab.waterfall import plot_waterfall
 
         plot_waterfall(picture, found, path.name, plot)
+
+
+@contextlib.contextmanager
+def _progress_bar() -> Iterator[Callable[[str, float], None]]:
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("noise floor", total=1)
+        yield lambda stage, share: bar.update(task, description=stage, completed=min(share, 0.999))
 
 
 def _number(flag: str, written: str | None, unit: str, least: float) -> Any:

@@ -1,82 +1,18 @@
-"""IQ samples on disk, and SigMF recordings with one channel for each antenna."""
+"""SigMF recordings, with one channel for each antenna."""
 
-import hashlib
 import json
 import tarfile
 import warnings
 import zipfile
-from bisect import bisect_right
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.iq_file import IqFile
 
 ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
-
-
-@dataclass
-class IqFile:
-    """Read piece by piece, and never mapped: mapped pages would count as the process's memory."""
-
-    path: Path
-    stream: IO[bytes]
-    size: int  # bytes of samples
-    component: np.dtype  # of I or Q
-    zero: float = 0  # the value that stands for no signal
-    antennas: int = 1
-    sample_rate: float = 0  # 0 if unknown
-    tunings: list[tuple[int, float | None]] = field(default_factory=lambda: [(0, None)])
-    headers: list[tuple[int, int]] = field(default_factory=list)  # (sample, all bytes to skip)
-    described: int = 0  # samples that the metadata speaks of
-    sha512: str | None = None
-
-    def __post_init__(self) -> None:
-        self.sample_bytes = 2 * self.component.itemsize * self.antennas
-        self.count = self.size // self.sample_bytes
-        self.step = 0.0 if self.component.kind == "f" else 2.0 ** (1 - 8 * self.component.itemsize)
-
-    def read(self, start: int, count: int) -> np.ndarray:
-        """Samples [antenna, time] with a full scale of 1; fewer at the end of the file."""
-        stop, data = min(start + count, self.count), []
-        while start < stop:
-            n = bisect_right(self.headers, start, key=lambda header: header[0])
-            end = min(stop, self.headers[n][0]) if n < len(self.headers) else stop
-            self.stream.seek(start * self.sample_bytes + (self.headers[n - 1][1] if n else 0))
-            data.append(self.stream.read((end - start) * self.sample_bytes))
-            start = end
-        values = np.frombuffer(b"".join(data), self.component)
-        values = values.astype(np.float64 if self.zero > 2**24 else np.float32)
-        if self.step:
-            values -= self.zero
-            values *= self.step
-        return values.astype(np.float32, copy=False).view(np.complex64).reshape(-1, self.antennas).T
-
-    def check_length(self) -> None:
-        if self.size % self.sample_bytes:
-            raise InputError(
-                f"{self.path} is truncated, or of another format: {self.size} bytes are not a"
-                f" whole number of {self.sample_bytes}-byte samples"
-            )
-        if self.described > self.count:
-            raise InputError(
-                f"{self.path} is truncated: its metadata describes {self.described} samples,"
-                f" and it holds {self.count}"
-            )
-
-    def check_digest(self, progress: Callable[[str, float], None]) -> None:
-        if not self.sha512:
-            return
-        digest = hashlib.sha512()
-        self.stream.seek(0)
-        while block := self.stream.read(2**22):
-            digest.update(block)
-            progress("checksum", self.stream.tell() / self.size)
-        if digest.hexdigest() != self.sha512.lower():
-            raise InputError(f"{self.path} is truncated or altered: core:sha512 does not match")
 
 
 def recording_files(path: Path) -> tuple[Path, Path]:
@@ -193,10 +129,8 @@ class RecordingReader:
 
     def read(self, count: int) -> np.ndarray:
         """The next samples [antenna, time], and zeros after the end."""
-        samples = np.zeros((self.antennas, count), np.complex64)
-        taken = min(count, self.remaining)
-        samples[:, :taken] = self._file.read(self._file.count - self.remaining, taken)
-        self.remaining -= taken
+        samples = self._file.read(self._file.count - self.remaining, count)
+        self.remaining = max(self.remaining - count, 0)
         return samples
 
 

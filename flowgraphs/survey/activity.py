@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.recording import IqFile
+from cogradio.engine.units import mhz
+from cogradio.flowgraphs.iq_file import IqFile
 from cogradio.flowgraphs.survey.findings import Activity
 from cogradio.flowgraphs.survey.occupancy import timeline
 from cogradio.flowgraphs.survey.sources import check_channels, open_recording, recorded_ranges
@@ -27,8 +28,8 @@ def check_recording(
     for low, high in recorded_ranges(file) if isinstance(file, IqFile) else ():
         if missed := [hz for hz in channels_hz if not low <= hz <= high]:
             raise InputError(
-                f"{path} retunes to {low / 1e6:.9g} to {high / 1e6:.9g} MHz, and so does not show"
-                f" {missed[0] / 1e6:.9g} MHz all the time"
+                f"{path} retunes to {mhz(low)} to {mhz(high)}, and so does not show"
+                f" {mhz(missed[0])} all the time"
             )
     return file
 
@@ -50,10 +51,10 @@ def channel_activity(
         from cogradio.flowgraphs.survey.sweeps import SweepScan
 
         return SweepScan(file, lambda *_: None).activity(np.array(channels_hz), width_hz)
-    from cogradio.flowgraphs.survey.iq import scan
+    from cogradio.flowgraphs.survey.iq import Scanner
 
     file.check_digest(lambda *_: None)
     bands = [(hz - width_hz / 2, hz + width_hz / 2) for hz in channels_hz]
-    found = scan(file, bands, lambda *_: None, narrowest_hz=width_hz)
+    found = Scanner(file, narrowest_hz=width_hz).scan(bands, lambda *_: None)
     tables, noises = [b.signals() for b in found.bands], [b.noise for b in found.bands]
     return timeline(tables, noises, found.tunings[-1][1])

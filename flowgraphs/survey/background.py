@@ -7,7 +7,7 @@ from scipy.ndimage import grey_opening
 from scipy.special import gammainc, gammaincinv
 
 from cogradio.flowgraphs.survey.findings import runs
-from cogradio.flowgraphs.survey.spectra import BLOCKS, CELL, Spectra
+from cogradio.flowgraphs.survey.spectra import ABSURD, BLOCKS, CELL, Spectra
 
 _SAMPLED, _EXCERPT = 2**21, 2**14  # samples in all, and at least in each place
 _QUIET_SHARE = 0.02  # the least time for which a frequency must be idle
@@ -17,16 +17,23 @@ _DC_DRIFT = 0.01  # the share of the offset's power that may remain after subtra
 _WIDEST_CARRIER = 0.4  # of the band; wider ones cannot be told from a filter's passband
 
 
+class Carrier(NamedTuple):
+    first: int  # bins
+    stop: int
+    centroid: float
+    power: float
+
+
 class Background(NamedTuple):
     dc: np.ndarray  # of each antenna
     noise: np.ndarray  # power in each bin, without carriers
     level: np.ndarray  # what a burst must stand out from, in each bin
     envelope: float  # and over the whole band
-    carriers: list[tuple[int, int, float, float]]  # first bin, stop, centroid and power
+    carriers: list[Carrier]
     floor: float  # mean power per sample of noise and DC; 0 for digital silence
 
 
-def measure_background(spectra: Spectra, spans: list[tuple[int, int]]) -> Background:
+def measure_background(spectra: Spectra, spans: list[range]) -> Background:
     size, step = spectra.size, spectra.file.step
     excerpts = _excerpts(spectra, spans)
     dc = _offsets(excerpts)
@@ -51,7 +58,7 @@ def measure_background(spectra: Spectra, spans: list[tuple[int, int]]) -> Backgr
         level = np.full(size, max(quiet, 1e-3 * least))
     dc_power = float(np.mean(abs(dc) ** 2))
     noise, carriers = _separate_carriers(level, tiles, least, dc_power)
-    steady = float(noise.mean() + sum(carrier[-1] for carrier in carriers))
+    steady = float(noise.mean() + sum(carrier.power for carrier in carriers))
     if quiet > least and sounding.mean() < 0.9:
         # Zeros are lost samples, unless what lies between them is no noise.
         loud = len(runs(~sounding)) > 2 and max(_LOUDEST_NOISE, envelope.max() / 10) < quiet
@@ -89,14 +96,14 @@ def _quiet_spectrum(tiles: np.ndarray) -> np.ndarray:
     return np.minimum(quiet_level(tiles, _TILE * BLOCKS), 1.1 * calm.mean(axis=0))
 
 
-def _excerpts(spectra: Spectra, spans: list[tuple[int, int]]) -> list[np.ndarray]:
+def _excerpts(spectra: Spectra, spans: list[range]) -> list[np.ndarray]:
     """Samples from all over the spans, or nearly all of them if they are few."""
     size, file = spectra.size, spectra.file
     length, places = max(_EXCERPT, 2 * _TILE * size) + size // 2, []
-    for start, stop in spans:
-        start += int(min(0.02 * (stop - start), 0.1 * file.sample_rate))  # the receiver settles
-        places.append(np.arange(start, stop - size - size // 2, length))
-    stops = np.repeat([stop for _, stop in spans], [len(each) for each in places])
+    for span in spans:
+        settled = span.start + int(min(0.02 * len(span), 0.1 * file.sample_rate))
+        places.append(np.arange(settled, span.stop - size - size // 2, length))
+    stops = np.repeat([span.stop for span in spans], [len(each) for each in places])
     starts = np.concatenate(places)
     wanted = min(len(starts), max(4, _SAMPLED // length // file.antennas))
     # At random, since even steps could keep time with a periodic transmitter.
@@ -109,19 +116,19 @@ def _offsets(excerpts: list[np.ndarray]) -> np.ndarray:
     """Each antenna's mean while it is quiet."""
     offsets = np.zeros(len(excerpts[0]), np.complex64)
     for antenna in range(len(offsets)):
-        cells = [excerpt[antenna].reshape(-1, CELL) for excerpt in excerpts]
+        cells = [excerpt[antenna].view(np.float32).reshape(-1, 2 * CELL) for excerpt in excerpts]
         with np.errstate(all="ignore"):
-            means = np.concatenate([each.mean(axis=1) for each in cells])
-            powers = np.concatenate([(abs(each) ** 2).mean(axis=1) for each in cells])
-        if (usable := (powers > 0) & (powers < 1e24)).any():
-            quiet = powers < 3 * quiet_level(powers[usable], CELL / 4)
-            offsets[antenna] = means[usable & quiet].mean()
+            sums = np.concatenate([np.einsum("nt->n", each.view(np.complex64)) for each in cells])
+            energies = np.concatenate([np.einsum("nt,nt->n", each, each) for each in cells])
+        if (usable := (energies > 0) & (energies < ABSURD)).any():
+            quiet = energies < 3 * quiet_level(energies[usable], CELL / 4)
+            offsets[antenna] = sums[usable & quiet].mean() / CELL
     return offsets
 
 
 def _separate_carriers(
     level: np.ndarray, tiles: np.ndarray, least: float, dc_power: float
-) -> tuple[np.ndarray, list[tuple[int, int, float, float]]]:
+) -> tuple[np.ndarray, list[Carrier]]:
     """The noise under the peaks of `level`, and those peaks, which it raises to their median."""
     size, noise, carriers = len(level), level.copy(), []
     baseline = grey_opening(level, int(_WIDEST_CARRIER * size) | 1, mode="wrap")
@@ -136,6 +143,7 @@ def _separate_carriers(
             level[first:stop] = np.minimum(2 * usual, 10 * level[first:stop])
         elif ratio[first:stop].max() > 4:
             excess = np.minimum(excess, 10 * level[first:stop])
-            carriers.append((first, stop, bins @ excess / excess.sum(), excess.sum() / size))
+            centroid, power = float(bins @ excess / excess.sum()), float(excess.sum() / size)
+            carriers.append(Carrier(int(first), int(stop), centroid, power))
             noise[first:stop], level[first:stop] = baseline[first:stop], excess + noise[first:stop]
     return noise, carriers

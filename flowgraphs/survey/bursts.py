@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,6 +11,8 @@ _FADE_CYCLES, _LONGEST_FADE_S = 20, 2e-3  # a signal B Hz wide can fade for a fe
 _KEYED_WIDTH_HZ, _KEYED_PULSE_S, _KEYED_GAP_S = 250e3, 4e-3, 10e-3  # on-off keying
 _BY_PRODUCT = 300  # what is this much weaker, and touches a burst, comes from it
 SHIFT_HZ, TONE_S = 250e3, 10e-3  # frequency-shift keying
+_COLUMNS = attrgetter("start", "end", "frequency", "low", "high", "power")
+_POWER = attrgetter("power")
 
 
 @dataclass(slots=True, eq=False)
@@ -68,6 +71,7 @@ class BurstJoiner:
     def __init__(self, row_s: float, shortest_s: float, gap_s: float | None) -> None:
         """`row_s` is the spectrogram's step; `gap_s` replaces the rules for pauses."""
         self._row_s, self._shortest_s, self._gap_s = row_s, shortest_s, gap_s
+        self._longest_gap_s = max(gap_s or 0, _KEYED_GAP_S) + 2 * row_s
         self._open: list[Signal] = []
         self._closed = array("d")
 
@@ -77,8 +81,15 @@ class BurstJoiner:
     def add(self, pulses: list[Signal], start: float, end: float) -> None:
         """The pulses of the chunk from `start` to `end`, whose edges cut some of them short."""
         for pulse in self._without_parts(pulses, start, end):
-            self._close(pulse.start - max(self._gap_s or 0, _KEYED_GAP_S) - 2 * self._row_s)
-            joined = [burst for burst in self._open if self._continues(burst, pulse)]
+            self._close(pulse.start - self._longest_gap_s)
+            # No other rule reaches as far as those for tones, or as a gap that is given.
+            recent = -np.inf if self._gap_s else pulse.start - pulse.airtime - 2 * self._row_s
+            joined = [
+                burst
+                for burst in self._open
+                if (burst.tonal or burst.end + burst.last_pulse >= recent)
+                and self._continues(burst, pulse)
+            ]
             if not joined:
                 self._open.append(pulse)
                 continue
@@ -95,9 +106,10 @@ class BurstJoiner:
 
     def _without_parts(self, pulses: list[Signal], start: float, end: float) -> list[Signal]:
         """A short pulse can show in several places: as harmonics, or as patches of a wide band."""
-        pulses, slack = sorted(pulses, key=lambda p: (p.start, p.frequency)), 1.5 * self._row_s
+        pulses = sorted(pulses, key=attrgetter("start", "frequency"))
+        slack = 1.5 * self._row_s
         starts, parts = [pulse.start for pulse in pulses], set()
-        for whole in sorted(pulses, key=lambda pulse: -pulse.power):
+        for whole in sorted(pulses, key=_POWER, reverse=True):
             short = whole.airtime < _KEYED_PULSE_S and start < whole.start and whole.end < end
             if whole in parts or not short:
                 continue
@@ -138,29 +150,20 @@ class BurstJoiner:
         return gap <= min(fade, _LONGEST_FADE_S, longer + 2 * self._row_s)
 
     def _close(self, before: float) -> None:
-        for burst in sorted((b for b in self._open if b.end < before), key=lambda b: b.power):
+        ended = [burst for burst in self._open if burst.end < before]
+        for burst in sorted(ended, key=_POWER):
             self._open.remove(burst)
+            earliest, latest = burst.start - self._row_s, burst.end + self._row_s
             for other in self._open:
-                if self._one(burst, other):
+                if other.start <= latest and earliest <= other.end and self._one(burst, other):
                     other.absorb(burst)
                     break
             else:
                 if burst.end - burst.start >= self._shortest_s:
-                    self._closed.extend(
-                        (
-                            burst.start,
-                            burst.end,
-                            burst.frequency,
-                            burst.low,
-                            burst.high,
-                            burst.power,
-                        )
-                    )
+                    self._closed.extend(_COLUMNS(burst))
 
     def _one(self, first: Signal, second: Signal) -> bool:
-        """Whether one is the other's second tone, or its image, harmonic or splatter."""
-        if max(first.start - second.end, second.start - first.end) > self._row_s:
-            return False
+        """Of two that touch in time: is one the other's second tone, image or splatter?"""
         weak, strong = (first, second) if first.power < second.power else (second, first)
         length, contrast = strong.end - strong.start, strong.power / weak.power
         slack = 2 * self._row_s + min(0.1 * length, _LONGEST_FADE_S)

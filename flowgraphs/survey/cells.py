@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import gammainccinv
 
-from cogradio.engine.jit import kernel
+from cogradio.engine.jit import Arrays, kernel
 from cogradio.flowgraphs.survey.spectra import BLOCKS
 
 IDLE, SPILL, FAINT, CLEAR = range(4)  # CLEAR stands out within one row
 _FALSE_ALARM = 1e-13  # for each tile, of which 4 GB has about 10^10
 _NOISE_ERROR, _LEAST_RATIO = 1.2, 2.5
-_SIDES = np.array([1, 4, 16, 64])
+_SIDES = (1, 4, 16, 64)
 _MOST_CELLS = 256  # more would gain nothing against _LEAST_RATIO
 _GROUPS = 64  # of bins, between which spill is worked out
 _LOUD = np.float32(50)  # the least ratio whose spill matters
@@ -17,7 +17,9 @@ _LOUD = np.float32(50)  # the least ratio whose spill matters
 
 class CellDetector:
     def __init__(self, level: np.ndarray) -> None:
-        self._level, size = level, len(level)
+        self.level, size = level, len(level)
+        # Of each bin's busy cells: their power above the background, and their number.
+        self.tally = np.zeros((2, size))
         # Limits on the sum of n cells, in one bin and in several. Under a Hann window it takes
         # two bins to make one independent reading.
         cells = np.arange(_MOST_CELLS + 1)
@@ -32,86 +34,116 @@ class CellDetector:
         bins = size / np.pi * np.sin(np.pi * apart / groups)
         self._skirts = np.clip(0.6 / np.maximum(bins, 1) ** 2, 2e-6, 5e-3).astype(np.float32)
 
-    def detect(self, power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's power over the background, and its state."""
-        ratios, states = power * (1 / self._level), np.zeros(power.shape, np.uint8)
-        _mark_spill(ratios, self._level, self._skirts, states)
-        for height in _SIDES:
-            _mark_tiles(ratios, height, self._limits, states)
-        return ratios, states
-
-
-@kernel
-def tally(ratios: np.ndarray, states: np.ndarray, sums: np.ndarray) -> None:
-    """Add each bin's busy cells to `sums`: their power above the background, and their number."""
-    for row in range(len(ratios)):
-        for n in range(ratios.shape[1]):
-            if states[row, n] >= FAINT:
-                sums[0, n] += ratios[row, n] - 1
-                sums[1, n] += 1
+    def detect(self, power: np.ndarray) -> np.ndarray | None:
+        """Turn `power` into ratios to the background. Returns each cell's state, if any is busy."""
+        states = np.zeros(power.shape, np.uint8)
+        _mark_spill(power, self.level, self._skirts, states)
+        return states if _mark_tiles(power, self._limits, states, self.tally) else None
 
 
 @kernel
 def _mark_spill(
     ratios: np.ndarray, level: np.ndarray, skirts: np.ndarray, states: np.ndarray
 ) -> None:
-    """Set aside cells that a stronger signal in the same row would explain."""
+    """Divide by `level`, and set aside cells that a stronger signal in their row explains."""
     groups, size = len(skirts), len(level)
-    width, skirt = size // groups, np.empty(groups, np.float32)
+    width, scale = size // groups, np.float32(1) / level
+    skirt, loud = np.empty(groups, np.float32), np.empty(size, np.float32)
+    shift = np.uint32(np.log2(width) + 0.5)  # from a bin to its group
     for row in range(len(ratios)):
-        ratio, state, loud = ratios[row], states[row], 0
+        ratio, state, count = ratios[row], states[row], 0
         for n in range(size):
-            loud += ratio[n] > _LOUD
-        if not loud:
+            ratio[n] *= scale[n]
+            count += ratio[n] > _LOUD
+        if not count:
             continue
+        for n in range(size):
+            loud[n] = ratio[n] * level[n] * np.float32(ratio[n] > _LOUD)
         for group in range(groups):
             skirt[group] = 0
         for source in range(groups):
             power = np.float32(0)
-            for n in range(source * width, (source + 1) * width):
-                power += ratio[n] * level[n] * np.float32(ratio[n] > _LOUD)
+            for n in range(width):
+                power += loud[source * width + n]
             if power:
                 for group in range(groups):
                     skirt[group] += power * skirts[source, group]
-        for group in range(groups):
-            for n in range(group * width, (group + 1) * width):
-                spill = skirt[group] / level[n]
-                state[n] = SPILL * ((spill > 0.5) & (ratio[n] < spill + 3))
+        for n in range(size):
+            spill = skirt[np.uint32(n) >> shift] * scale[n]
+            state[n] = SPILL * ((spill > np.float32(0.5)) & (ratio[n] < spill + np.float32(3)))
 
 
 @kernel
-def _mark_tiles(ratios: np.ndarray, height: int, limits: np.ndarray, states: np.ndarray) -> None:
-    """Test tiles of one height, from narrow to wide.
+def _mark_tiles(
+    ratios: np.ndarray, limits: np.ndarray, states: np.ndarray, tally: np.ndarray
+) -> bool:
+    """Test tiles from low to high and from narrow to wide. True if any holds a signal.
 
     A tile is judged by the cells that no smaller one has claimed, so that a strong signal does
     not spread to the whole of each large tile that it touches.
     """
-    size = ratios.shape[1]
-    sums, counts = np.empty(size, np.float32), np.empty(size, np.int32)
-    for top in range(0, len(ratios), height):
-        bottom = min(top + height, len(ratios))
+    size, is_busy = ratios.shape[1], False
+    for top in range(0, len(ratios), _SIDES[-1]):
+        ratio, state = ratios[top : top + _SIDES[-1]], states[top : top + _SIDES[-1]]
+        sums, counts = _unclaimed(ratio.ravel(), state.ravel())  # in tiles one bin wide
+        for height in _SIDES:
+            if height > 1:
+                sums, counts = _add_four_rows(sums, size), _add_four_rows(counts, size)
+            tiles, cells = sums, counts
+            for width in _SIDES:
+                if height * width > _MOST_CELLS:
+                    break
+                if width > 1:
+                    tiles, cells = _add_four_bins(tiles), _add_four_bins(cells)
+                for tile in _passing(tiles, cells, limits[min(width - 1, 1)]):
+                    is_busy, tiles[tile], cells[tile] = True, 0, 0
+                    line, first = divmod(tile * width, size)
+                    for n in range(first, first + width):
+                        sums[line * size + n] = counts[line * size + n] = 0
+                        for row in range(line * height, min((line + 1) * height, len(state))):
+                            if state[row, n] == IDLE:
+                                state[row, n] = CLEAR if height == 1 else FAINT
+                                tally[0, n] += ratio[row, n] - 1
+                                tally[1, n] += 1
+    return is_busy
+
+
+@kernel
+def _unclaimed(ratios: np.ndarray, states: np.ndarray) -> Arrays:
+    sums, counts = np.empty(len(ratios), np.float32), np.empty(len(ratios), np.float32)
+    for n in range(len(ratios)):
+        counts[n] = free = np.float32(states[n] == IDLE)
+        sums[n] = ratios[n] * free
+    return sums, counts
+
+
+@kernel
+def _passing(sums: np.ndarray, counts: np.ndarray, limits: np.ndarray) -> list[int]:
+    found, least = [], limits[0]
+    for first in range(0, len(sums), 256):
+        some, suspects = sums[first : first + 256], np.int32(0)
+        for n in range(len(some)):
+            suspects = np.int32(suspects + (some[n] > least))
+        for n in range(len(some) if suspects else 0):
+            if some[n] > limits[int(counts[first + n])]:
+                found.append(first + n)
+    return found
+
+
+@kernel
+def _add_four_rows(values: np.ndarray, size: int) -> np.ndarray:
+    rows = len(values) // size
+    sums = np.zeros(-(-rows // 4) * size, np.float32)
+    for row in range(rows):
+        source, target = values[row * size :], sums[row // 4 * size :]
         for n in range(size):
-            sums[n], counts[n] = 0, 0
-        for row in range(top, bottom):
-            ratio, state = ratios[row], states[row]
-            for n in range(size):
-                sums[n] += ratio[n] * np.float32(state[n] == IDLE)
-                counts[n] += state[n] == IDLE
-        for width in _SIDES:
-            if height * width > _MOST_CELLS:
-                break
-            limit, tiles, suspects = limits[min(width - 1, 1)], size // width, 0
-            if width > 1:
-                for n in range(tiles):
-                    m = 4 * n
-                    sums[n] = sums[m] + sums[m + 1] + sums[m + 2] + sums[m + 3]
-                    counts[n] = counts[m] + counts[m + 1] + counts[m + 2] + counts[m + 3]
-            for n in range(tiles):
-                suspects += sums[n] > limit[0]
-            for n in range(tiles if suspects else 0):
-                if sums[n] > limit[counts[n]]:
-                    sums[n], counts[n] = 0, 0
-                    for row in range(top, bottom):
-                        for m in range(n * width, (n + 1) * width):
-                            if states[row, m] == IDLE:
-                                states[row, m] = CLEAR if height == 1 else FAINT
+            target[n] += source[n]
+    return sums
+
+
+@kernel
+def _add_four_bins(values: np.ndarray) -> np.ndarray:
+    sums = np.empty(len(values) // 4, np.float32)
+    for n in range(len(sums)):
+        sums[n] = values[4 * n] + values[4 * n + 1] + values[4 * n + 2] + values[4 * n + 3]
+    return sums

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import grey_dilation
 
+from cogradio.flowgraphs.survey.band import Band
 from cogradio.flowgraphs.survey.bursts import SHIFT_HZ, TONE_S
 from cogradio.flowgraphs.survey.findings import END, FREQUENCY, HIGH, LOW, POWER, START
-from cogradio.flowgraphs.survey.iq import Band, Scan
+from cogradio.flowgraphs.survey.iq import Scan
 from cogradio.flowgraphs.survey.occupancy import airtime, overlapping, within
 
 _MOST_FOUND = 64

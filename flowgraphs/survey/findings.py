@@ -80,17 +80,20 @@ class Picture:
         return np.add.reduceat(rows, self._columns, axis=1) / widths
 
 
+def earliest(table: np.ndarray) -> np.ndarray:
+    """As many of a table's bursts as are listed."""
+    return table[np.argsort(table[:, START], kind="stable")[:MAX_LISTED]]
+
+
 def listed(table: np.ndarray) -> list[Burst]:
-    """The earliest bursts of a table."""
-    rows = table[np.argsort(table[:, START], kind="stable")[:MAX_LISTED]]
-    return [
-        Burst(round(start, 9), round(end, 9), round(hz, 1), round(high - low, 1), decibels(power))
-        for start, end, hz, low, high, power in map(np.ndarray.tolist, rows)
-    ]
+    start, end, hz, low, high, power = earliest(table).T
+    columns = start.round(9), end.round(9), hz.round(1), (high - low).round(1)
+    return list(map(Burst, *(each.tolist() for each in (*columns, in_decibels(power).round(2)))))
 
 
-def decibels(power: float) -> float:
-    return round(10 * float(np.log10(power)), 2)
+def in_decibels(power: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return 10 * np.log10(power)
 
 
 def chain(steps: np.ndarray) -> tuple[float | None, float | None]:

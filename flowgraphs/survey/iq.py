@@ -1,4 +1,4 @@
-"""The survey of an IQ recording: one look at its background, then a pass for bursts."""
+"""The survey of an IQ recording: one look at its background, then passes for bursts."""
 
 import logging
 from typing import NamedTuple
@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.recording import IqFile
+from cogradio.flowgraphs.iq_file import IqFile
 from cogradio.flowgraphs.survey.background import Background, measure_background
-from cogradio.flowgraphs.survey.bursts import BurstJoiner, Signal
-from cogradio.flowgraphs.survey.cells import FAINT, CellDetector, tally
+from cogradio.flowgraphs.survey.band import Band
+from cogradio.flowgraphs.survey.bursts import BurstJoiner
+from cogradio.flowgraphs.survey.cells import CellDetector
 from cogradio.flowgraphs.survey.findings import MAX_BURSTS, Picture, Progress
 from cogradio.flowgraphs.survey.pulses import Chunk
 from cogradio.flowgraphs.survey.sources import MIN_SAMPLES
@@ -21,60 +22,6 @@ _SHORTEST = 100  # samples; anything briefer is a click
 _CHANNEL_BINS, _MOST_BINS = 16, 2**14
 
 
-class Band:
-    """A range of frequencies that is searched as if nothing lay outside it."""
-
-    def __init__(self, low_hz: float, high_hz: float, joiner: BurstJoiner) -> None:
-        self._edges, self.joiner = (low_hz, high_hz), joiner
-        self.carriers = np.empty((0, 6))
-
-    def tune(self, center: float, rate: float, background: Background) -> bool:
-        """Whether any of it is in view."""
-        size = len(background.level)
-        low, high = ((hz - center) / rate * size + size / 2 for hz in self._edges)
-        # The window spreads a neighbour into the bins at each edge.
-        guard = min(2, (high - low) / 4)
-        first = int(np.clip(np.ceil(low + guard) if low > 0 else 0, 0, size - 1))
-        stop = int(np.clip(high - guard + 1 if high < size else size, first + 1, size))
-        self._bins, self._rate, self._background = slice(first, stop), rate, background
-        self._hz = lambda place: center + rate * (place / size - 0.5)
-        self.noise = float(background.noise[first:stop].sum()) / size
-        return high > 0 and low < size
-
-    def search(
-        self, first: int, stop: int, ratios: np.ndarray, states: np.ndarray, envelope: np.ndarray
-    ) -> None:
-        """Take the chunk from sample `first` to `stop`."""
-        bins, rate, background, signals = self._bins, self._rate, self._background, []
-        if states[:, bins].max() < FAINT:
-            return
-        chunk = Chunk(ratios[:, bins], background.level[bins], envelope, background.envelope)
-        for start, end, *places, power, tonal in chunk.pulses(states[:, bins]):
-            wavering = any(
-                abs(bins.start + places[0] - middle) < high - low and power < 2 * steady
-                for low, high, middle, steady in background.carriers
-            )
-            if first + start < stop and not wavering:
-                times = (first + start) / rate, min(first + end, stop) / rate
-                hz, low, high = (self._hz(bins.start + place) for place in places)
-                signals.append(Signal(*times, hz, low, high, power, tonal))
-        self.joiner.add(signals, first / rate, stop / rate)
-
-    def note_carriers(self, start_s: float, end_s: float) -> None:
-        first, stop = self._bins.start, self._bins.stop
-        for low, high, middle, power in self._background.carriers:
-            shared = min(high, stop) - max(low, first)
-            if first - 0.5 <= middle < stop - 0.5 or 2 * shared > stop - first:
-                band = map(self._hz, (middle, low - 0.5, high - 0.5))
-                row = [start_s, end_s, *band, power * shared / (high - low)]
-                self.carriers = np.vstack([self.carriers, row])
-
-    def signals(self) -> np.ndarray:
-        """Bursts and carriers in one table."""
-        bursts = self.joiner.table()
-        return np.vstack([bursts, self.carriers]) if len(self.carriers) else bursts
-
-
 class Scan(NamedTuple):
     bands: list[Band]
     tunings: list[tuple[float, float, float]]  # start, end and centre
@@ -83,70 +30,101 @@ class Scan(NamedTuple):
     spectrum: np.ndarray  # [(frequency, energy of signals, its scatter), bin]
 
 
-def scan(
-    file: IqFile,
-    bands: list[tuple[float, float]],
-    progress: Progress,
-    gap_s: float | None = None,
-    picture: Picture | None = None,
-    narrowest_hz: float = np.inf,
-) -> Scan:
-    """`bands` are (low, high) in Hz. Bins are made fine enough for channels of `narrowest_hz`."""
-    rate, stops = file.sample_rate, [start for start, _ in file.tunings[1:]] + [file.count]
-    tunings = [(a, b, hz or 0.0) for (a, hz), b in zip(file.tunings, stops, strict=True) if b > a]
-    shortest = min(stop - start for start, stop, _ in tunings)
-    if shortest < MIN_SAMPLES // 2:
-        raise InputError(f"{file.path} retunes after {shortest} samples, too few for a noise floor")
-    size = _block_size(rate, narrowest_hz, file.count, shortest)
-    spectra, bin_hz = Spectra(file, size), rate / size
-    if picture:
-        offsets = (np.arange(size) - size // 2) * bin_hz
-        picture.begin(-(-file.count // size), file.count / rate, offsets, len(tunings) > 1)
+class Scanner:
+    """Passes after the first use the same background, and skip the chunks that were idle."""
 
-    found = [
-        Band(low, high, BurstJoiner(size / rate, _SHORTEST / rate, gap_s)) for low, high in bands
-    ]
-    backgrounds: dict[float, Background] = {}
-    tallies: dict[float, np.ndarray] = {}
-    covered = []
-    for start, stop, center in tunings:
-        if center not in backgrounds:
-            spans = [(a, b) for a, b, hz in tunings if hz == center]
-            backgrounds[center] = measure_background(spectra, spans)
-            tallies[center] = np.zeros((2, size))
-        background, detector = backgrounds[center], CellDetector(backgrounds[center].level)
-        tuned = [band for band in found if band.tune(center, rate, background)]
-        for first, power, envelope in spectra.stream(start, stop, background.dc):
-            reached = min(first + len(power) * size, stop)
-            ratios, states = detector.detect(power)
-            tally(ratios, states, tallies[center])
+    def __init__(
+        self, file: IqFile, gap_s: float | None = None, narrowest_hz: float = np.inf
+    ) -> None:
+        """Bins are made fine enough for channels of `narrowest_hz`."""
+        stops = [start for start, _ in file.tunings[1:]] + [file.count]
+        self._tunings = [
+            (range(start, stop), hz or 0.0)
+            for (start, hz), stop in zip(file.tunings, stops, strict=True)
+            if stop > start
+        ]
+        shortest = min(len(span) for span, _ in self._tunings)
+        if shortest < MIN_SAMPLES // 2:
+            raise InputError(
+                f"{file.path} retunes after {shortest} samples, too few for a noise floor"
+            )
+        self._file, self._gap_s = file, gap_s
+        self._size = _block_size(file.sample_rate, narrowest_hz, file.count, shortest)
+        self._spectra = Spectra(file, self._size)
+        self._backgrounds: dict[float, Background] = {}  # by centre
+        self._idle: set[int] = set()  # chunks, by their first sample
+
+    def scan(
+        self, edges: list[tuple[float, float]], progress: Progress, picture: Picture | None = None
+    ) -> Scan:
+        """`edges` are each band's (low, high) in Hz. Only a first pass draws a whole picture."""
+        count, rate, size = self._file.count, self._file.sample_rate, self._size
+        if picture:
+            offsets = (np.arange(size) - size // 2) * rate / size
+            picture.begin(-(-count // size), count / rate, offsets, len(self._tunings) > 1)
+        bands = [
+            Band(low, high, BurstJoiner(size / rate, _SHORTEST / rate, self._gap_s))
+            for low, high in edges
+        ]
+        detectors: dict[float, CellDetector] = {}
+        covered = []
+        for span, center in self._tunings:
+            background = self._background(center)
+            detector = detectors.setdefault(center, CellDetector(background.level))
+            tuned = [band for band in bands if band.tune(center, rate, background)]
+            for first in span[:: self._spectra.chunk]:
+                reached = min(first + self._spectra.chunk, span.stop)
+                if chunk := self._chunk(first, span, background, detector, picture):
+                    for band in tuned:
+                        band.search(first, reached, chunk)
+                progress("bursts", reached / count)
+                if is_full := sum(len(band.joiner) for band in bands) > MAX_BURSTS:
+                    break
+            covered.append((span.start / rate, reached / rate, center))
+            for low, high, *_ in background.carriers:
+                excess = 1 - background.noise[low:high] / background.level[low:high]
+                detector.tally[0, low:high] += excess * (reached - span.start) / size
             for band in tuned:
-                band.search(first, reached, ratios, states, envelope)
-            if picture:
-                picture.add(first // size, power)
-            progress("bursts", reached / file.count)
-            if full := sum(len(band.joiner) for band in found) > MAX_BURSTS:
+                band.note_carriers(span.start / rate, reached / rate)
+            if is_full:
+                log.warning(
+                    f"stopped after {MAX_BURSTS:,} bursts, {reached / rate:g} s into the file"
+                )
                 break
-        covered.append((start / rate, reached / rate, center))
-        for low, high, *_ in background.carriers:
-            excess = 1 - background.noise[low:high] / background.level[low:high]
-            tallies[center][0, low:high] += excess * (reached - start) / size
-        for band in tuned:
-            band.note_carriers(start / rate, reached / rate)
-        if full:
-            log.warning(f"stopped after {MAX_BURSTS:,} bursts, {reached / rate:g} s into the file")
-            break
-    floor = float(np.median([each.floor for each in backgrounds.values()]))
-    return Scan(found, covered, floor, bin_hz, _spectrum(tallies, backgrounds, bin_hz))
+        floor = float(np.median([self._backgrounds[center].floor for center in detectors]))
+        return Scan(bands, covered, floor, rate / size, _spectrum(detectors, rate / size))
+
+    def _background(self, center: float) -> Background:
+        if center not in self._backgrounds:
+            spans = [span for span, hz in self._tunings if hz == center]
+            self._backgrounds[center] = measure_background(self._spectra, spans)
+        return self._backgrounds[center]
+
+    def _chunk(
+        self,
+        first: int,
+        span: range,
+        background: Background,
+        detector: CellDetector,
+        picture: Picture | None,
+    ) -> Chunk | None:
+        """None if nothing is sent in it."""
+        if first in self._idle:
+            return None
+        power, envelope = self._spectra.at(first, span, background.dc)
+        if picture:
+            picture.add(first // self._size, power)
+        if (states := detector.detect(power)) is None:
+            self._idle.add(first)
+            return None
+        return Chunk(power, states, background.level, envelope, background.envelope, self._size)
 
 
-def _spectrum(
-    tallies: dict[float, np.ndarray], backgrounds: dict[float, Background], bin_hz: float
-) -> np.ndarray:
+def _spectrum(detectors: dict[float, CellDetector], bin_hz: float) -> np.ndarray:
     """The tallies of all tunings on one grid, with an empty bin at each end of each."""
-    origin, places, parts = min(tallies), [], []
-    for center, (excess, cells) in tallies.items():
-        level, half = backgrounds[center].level, len(cells) // 2
+    origin, places, parts = min(detectors), [], []
+    for center, detector in detectors.items():
+        (excess, cells), level, half = detector.tally, detector.level, len(detector.level) // 2
         places.append(round((center - origin) / bin_hz) + np.arange(-half - 1, half + 1))
         part = np.array([np.maximum(excess, 0), 3 * np.sqrt(cells + 1)]) * level
         parts.append(np.pad(part, ((0, 0), (1, 1))))

@@ -12,6 +12,7 @@ from cogradio.flowgraphs.survey.findings import (
     Activity,
     Channel,
     chain,
+    in_decibels,
 )
 
 MAX_ACTIVITY_CELLS = 2**21
@@ -60,11 +61,6 @@ def timeline(tables: list[np.ndarray], noises: list[float], duration_s: float) -
         for rows, power in zip(middles.searchsorted(table[:, :2]), table[:, POWER], strict=True):
             snr[rows[0] : rows[1], channel] += power / noise
     return Activity(times[:-1], duration_s, in_decibels(snr))
-
-
-def in_decibels(snr: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return 10 * np.log10(snr)
 
 
 def _union(spans: np.ndarray) -> np.ndarray:

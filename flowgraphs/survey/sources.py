@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from cogradio.engine.errors import InputError, nearest
-from cogradio.flowgraphs.recording import ARCHIVES, IqFile, open_sigmf, recording_files
+from cogradio.engine.units import mhz
+from cogradio.flowgraphs.iq_file import IqFile
+from cogradio.flowgraphs.recording import ARCHIVES, open_sigmf, recording_files
 from cogradio.flowgraphs.survey.sweep_file import SweepFile
 
 RAW_FORMATS = {"cu8": "u1", "cs8": "i1", "cs16": "<i2", "cf32": "<f4"}
@@ -96,9 +98,9 @@ def check_channels(file: IqFile | SweepFile, channels_hz: list[float]) -> None:
     ranges = recorded_ranges(file)
     for frequency in channels_hz:
         if not any(low <= frequency <= high for low, high in ranges):
-            covered = ", ".join(f"{low / 1e6:.9g} to {high / 1e6:.9g}" for low, high in ranges[:8])
+            covered = ", ".join(f"{mhz(low)} to {mhz(high)}" for low, high in ranges[:8])
             unknown = isinstance(file, IqFile) and file.tunings[0][1] is None
             raise InputError(
-                f"{frequency / 1e6:.9g} MHz is outside {file.path}, which covers {covered} MHz"
+                f"{mhz(frequency)} is outside {file.path}, which covers {covered}"
                 + (" about a centre that is unknown" if unknown else "")
             )

@@ -1,74 +1,102 @@
 """Samples as the two views that bursts are sought in: a spectrogram, and power over time."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.flowgraphs.recording import IqFile
+from cogradio.engine.lanes import LANES, load, partwise, spread, store, total
+from cogradio.flowgraphs.iq_file import IqFile
 from cogradio.flowgraphs.sensing.periodogram import Periodogram
 
-CELL = 16  # samples in one value of the envelope
+CELL = 2 * LANES  # samples in one value of the envelope
 BLOCKS = 2  # in a row: Hann windows that overlap by half weigh all samples nearly alike
-_CHUNK = 2**18
+_CHUNK = 2**18  # samples that are searched together
+_PIECE = 2**16  # and that are transformed together, within the cache
 _TINY = np.float32(1e-28)
-_ABSURD = np.float32(1e24)  # a power above this would overflow, and counts as no reading
+ABSURD = np.float32(1e24)  # a power above this would overflow, and counts as no reading
 
 
 class Spectra:
     def __init__(self, file: IqFile, size: int) -> None:
         self.file, self.size = file, size
+        self.chunk = max(_CHUNK, 64 * size)  # samples
         self._periodogram = Periodogram(np.hanning(size + 1)[:-1])
+        self._piece = max(_PIECE, size)
+        self._samples = np.zeros((file.antennas, self._piece + size // 2), np.complex64)
+        self._read_to = -1
 
     def of(self, samples: np.ndarray, dc: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Power [row, bin] and the envelope, as means over antennas, without their DC offsets.
 
         The first and last quarter of a row's worth of `samples` is margin, and in neither.
         """
-        half, margin = self.size // 2, self.size // 4 // CELL
-        views = []
-        for antenna, offset in zip(samples, dc, strict=True):
-            clean = np.empty(len(antenna), np.complex64)
-            parts = np.ascontiguousarray(antenna).view(np.float32)
-            envelope = _clean(parts, np.full(CELL, offset).view(np.float32), clean.view(np.float32))
-            power = self._periodogram.rows(clean[:-half], 1)
-            power += self._periodogram.rows(clean[half:], 1)
-            views.append((power, envelope[margin:-margin]))
-        power, envelope = (sum(view[1:], view[0]) for view in zip(*views, strict=True))
-        power *= 1 / (BLOCKS * len(samples))
-        return power, envelope / np.float32(len(samples))
+        blocks, envelope = _blocks(samples, dc, self.size)
+        return self._periodogram.rows(blocks, BLOCKS * len(samples)), envelope
 
-    def stream(
-        self, start: int, stop: int, dc: np.ndarray
-    ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """Each chunk's first sample, spectrogram and envelope. It only ever reads forward."""
-        quarter, chunk = self.size // 4, max(_CHUNK, 64 * self.size)
-        samples = self.file.read(start, min(quarter, stop - start))
-        samples = np.pad(samples, ((0, 0), (quarter, quarter - samples.shape[1])))
-        for first in range(start, stop, chunk):
-            length = min(chunk, -(-(stop - first) // self.size) * self.size)
-            new = self.file.read(first + quarter, min(length, stop - first - quarter))
-            padding = np.zeros((len(new), length - new.shape[1]), np.complex64)
-            samples = np.hstack([samples[:, -2 * quarter :], new, padding])
-            yield first, *self.of(samples, dc)
+    def at(self, first: int, span: range, dc: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The same of the chunk from sample `first` on, with silence outside `span`."""
+        count = min(self.chunk, -(-(span.stop - first) // self.size) * self.size)
+        pieces = range(first, first + count, self._piece)
+        views = [self.of(self._with_margins(start, span), dc) for start in pieces]
+        power, envelope = map(np.concatenate, zip(*views, strict=True))
+        return power[: count // self.size], envelope[: count // CELL]
+
+    def _with_margins(self, start: int, span: range) -> np.ndarray:
+        """The overlap is kept, not read again: an archive would have to be unpacked anew."""
+        samples, origin, kept = self._samples, start - self.size // 4, self.size // 2
+        if start == span.start:
+            kept = self.size // 4
+            samples[:, :kept] = 0
+        elif origin + kept == self._read_to:
+            samples[:, :kept] = samples[:, -kept:]
+        else:
+            kept = 0
+        inside = min(span.stop - origin, samples.shape[1])
+        self.file.read_into(origin + kept, samples[:, kept:inside])
+        samples[:, inside:], self._read_to = 0, origin + samples.shape[1]
+        return samples
 
 
 @kernel
-def _clean(parts: np.ndarray, dc: np.ndarray, clean: np.ndarray) -> np.ndarray:
-    """Take DC from interleaved I and Q. Cells of zeros or with a NaN become silence."""
-    envelope = np.empty(len(parts) // (2 * CELL), np.float32)
+def _blocks(samples: np.ndarray, dc: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's overlapping blocks without DC, one after another, and the envelope.
+
+    Cells of zeros or with a NaN become silence.
+    """
+    antennas, rows, cells = len(samples), samples.shape[1] // size, size // CELL
+    blocks = np.empty(rows * antennas * BLOCKS * size, np.complex64)
+    envelope = np.zeros(rows * cells + cells // 2, np.float32)
+    for antenna in range(antennas):
+        for half in range(2 * rows + 1):
+            # Half a block ends one block and begins the next. The outer ones have only one place.
+            before, after = max(half - 1, 0), min(half, 2 * rows - 1)
+            ends = _place(before, half - before, antenna, antennas, size)
+            begins = _place(after, half - after, antenna, antennas, size)
+            for n in range(0, size // 2, CELL):
+                at = half * (size // 2) + n
+                early, late = load(samples, (antenna, at)), load(samples, (antenna, at + LANES))
+                raw = _energy(early, late)
+                early, late = early - dc[antenna], late - dc[antenna]
+                if 0 < raw < ABSURD:
+                    envelope[at // CELL] += max(_energy(early, late), _TINY)
+                else:
+                    early = late = spread(0)
+                for place in (ends + n, begins + n):
+                    store(blocks, place, early)
+                    store(blocks, place + LANES, late)
     for cell in range(len(envelope)):
-        source, target = parts[2 * CELL * cell :], clean[2 * CELL * cell :]
-        raw = power = np.float32(0)
-        for n in range(len(dc)):
-            value = source[n] - dc[n]
-            target[n] = value
-            raw += source[n] * source[n]
-            power += value * value
-        power = max(power, _TINY)
-        if not 0 < raw < _ABSURD:
-            power = np.float32(0)
-            for n in range(len(dc)):
-                target[n] = 0
-        envelope[cell] = power / CELL
-    return envelope
+        envelope[cell] /= np.float32(CELL * antennas)
+    return blocks, envelope[cells // 4 : -(cells // 4)]
+
+
+@kernel
+def _place(block: int, half: int, antenna: int, antennas: int, size: int) -> int:
+    row, second = divmod(block, BLOCKS)
+    return ((row * antennas + antenna) * BLOCKS + second) * size + half * (size // 2)
+
+
+@kernel
+def _energy(early: Any, late: Any) -> float:
+    squares = total(partwise(early, early) + partwise(late, late))
+    return squares.real + squares.imag

@@ -1,19 +1,13 @@
 """The survey of any recording."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.recording import IqFile
-from cogradio.flowgraphs.survey.findings import (
-    MAX_CHANNELS,
-    Picture,
-    Progress,
-    Survey,
-    decibels,
-    listed,
-)
+from cogradio.flowgraphs.iq_file import IqFile
+from cogradio.flowgraphs.survey.findings import MAX_CHANNELS, Picture, Progress, Survey, listed
 from cogradio.flowgraphs.survey.occupancy import summarise
 from cogradio.flowgraphs.survey.sources import check_channels, recorded_ranges
 from cogradio.flowgraphs.survey.sweep_file import SweepFile
@@ -37,19 +31,31 @@ def survey(
         from cogradio.flowgraphs.survey.sweeps import SweepScan
 
         return SweepScan(file, progress).survey(np.array(channels), width, slot_s, picture)
-    from cogradio.flowgraphs.survey.channels import find_channels, separate_bursts
-    from cogradio.flowgraphs.survey.iq import Scan, scan
+    return _survey_iq(file, channels, width, slot_s or SLOT_S, gap_s, picture, progress)
 
-    def search(bands: list[tuple[float, float]]) -> Scan:
-        return scan(
-            file, bands, lambda _, share: progress("channels", share), gap_s, None, width or np.inf
-        )
+
+def _survey_iq(
+    file: IqFile,
+    channels: list[float],
+    width: float,
+    slot_s: float,
+    gap_s: float | None,
+    picture: Picture | None,
+    progress: Progress,
+) -> Survey:
+    # These load numba, which sweeps do without.
+    from cogradio.flowgraphs.survey.channels import find_channels, separate_bursts
+    from cogradio.flowgraphs.survey.iq import Scan, Scanner
+
+    def search(edges: list[tuple[float, float]]) -> Scan:
+        return scanner.scan(edges, lambda _, share: progress("channels", share))
 
     file.check_digest(progress)
-    found, slot_s = scan(file, [(-np.inf, np.inf)], progress, gap_s, picture), slot_s or SLOT_S
+    scanner = Scanner(file, gap_s)
+    found = scanner.scan([(-np.inf, np.inf)], progress, picture)
     bursts, carriers = found.bands[0].joiner.table(), found.bands[0].carriers
     if channels:  # in a pass of their own, since narrow ones take longer rows than bursts should
-        plan = [(hz, width) for hz in channels]
+        plan, scanner = [(hz, width) for hz in channels], Scanner(file, gap_s, width)
         apart = search([(hz - width / 2, hz + width / 2) for hz in channels])
         tables = [band.signals() for band in apart.bands]
     else:
@@ -67,10 +73,16 @@ def survey(
         if tuned.any():
             summaries.append(summarise(float(hz), float(width), spans, tunings[tuned, :2], slot_s))
     return Survey(
-        file.sample_rate, file.tunings[0][1] if len(file.tunings) == 1 else None,
-        found.tunings[-1][1], slot_s, decibels(found.floor) if found.floor else None,
-        len(bursts), listed(bursts), listed(carriers), summaries,
-    )  # fmt: skip
+        sample_rate=file.sample_rate,
+        center_hz=file.tunings[0][1] if len(file.tunings) == 1 else None,
+        duration_s=found.tunings[-1][1],
+        slot_s=slot_s,
+        noise_floor_db=round(10 * math.log10(found.floor), 2) if found.floor else None,
+        burst_count=len(bursts),
+        bursts=listed(bursts),
+        carriers=listed(carriers),
+        channels=summaries,
+    )
 
 
 def _plan(

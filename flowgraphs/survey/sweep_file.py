@@ -1,23 +1,15 @@
-"""The CSV of rtl_power and hackrf_sweep: date, time, low Hz, high Hz, step Hz, samples, dB, …"""
+"""The rows of rtl_power or hackrf_sweep, put together into sweeps."""
 
-import re
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.survey.sweep_rows import HEAD, Rows, read_rows, row_error, row_time
 
 MAX_BINS = 2**20
-_MAX_LINE = 2**24
-_ROW = re.compile(r"""\W*\d[^,;\t|]*[,;\t|][\s"']*\d+:\d+""")  # starts with a date and a time
-_NO_READING = re.compile(r"-?1\.#\w*|-?nan\(ind\)")  # how Windows prints NaN and infinity
-_EPOCH = datetime(1970, 1, 1)
-
-
-def _readings(levels: np.ndarray) -> np.ndarray:
-    return np.where(abs(levels) < 300, levels, np.nan).astype(np.float32)
 
 
 class SweepFile:
@@ -25,23 +17,15 @@ class SweepFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        hops: dict[float, np.ndarray] = {}
-        total = 0
-        for number, cells in self._rows(lambda _: None):
-            low, high, step = self._numbers(number, cells[2:5])
-            if not 0 < step <= 2 * (high - low) < np.inf:
-                raise self._error(number, "expected low Hz, high Hz and step Hz after the time")
-            if low in hops:
-                break
-            # rtl_power writes its last bin twice.
-            bins = max(1, round((high - low) / step))
-            if (total := total + bins) > MAX_BINS:
-                raise self._error(number, f"a sweep may have {MAX_BINS:,} bins at most")
-            hops[low], self.step_hz = low + step * (np.arange(bins) + 0.5), step
+        hops = self._first_sweep()
         if not hops:
             raise InputError(f"{path} is empty, or has no rows of rtl_power or hackrf_sweep")
-        self.frequencies_hz = np.unique(np.concatenate(list(hops.values())))
-        self._places = {low: self.frequencies_hz.searchsorted(hop) for low, hop in hops.items()}
+        self._lows = np.array(sorted(hops))
+        bins = [hops[low] for low in self._lows]
+        # Each hop's number of bins, and where its part of `_places` starts.
+        self._widths = np.array([len(hop) for hop in bins])
+        self._firsts = np.cumsum(self._widths) - self._widths
+        self.frequencies_hz, self._places = np.unique(np.concatenate(bins), return_inverse=True)
         breaks = np.flatnonzero(np.diff(self.frequencies_hz) > 2.5 * self.step_hz) + 1
         self.ranges = [
             (part[0] - self.step_hz / 2, part[-1] + self.step_hz / 2)
@@ -50,66 +34,63 @@ class SweepFile:
 
     def sweeps(self, progress: Callable[[float], None]) -> Iterator[tuple[float, np.ndarray]]:
         """Each sweep's time and its dB in every bin, NaN where there is no reading."""
-        seen: set[float] = set()
-        time_s, levels = 0.0, np.empty(0)
-        for number, cells in self._rows(progress):
-            low, _, _, _, *values = self._numbers(number, cells[2:])
-            if (places := self._places.get(low)) is None:
-                raise self._error(number, f"the first sweep has no row that starts at {low:.0f} Hz")
-            if len(values) < len(places):
-                raise self._error(number, f"truncated, at {len(values)} of {len(places)} levels")
-            if len(values) > len(places) + 3:
-                raise self._error(number, f"{len(values)} levels for {len(places)} bins")
-            if low in seen:
-                yield time_s, _readings(levels)
-                seen.clear()
-            if not seen:
-                time_s = self._time(number, *cells[:2])
-                levels = np.full(len(self.frequencies_hz), np.nan)
-            seen.add(low)
-            levels[places] = values[: len(places)]
-        yield time_s, _readings(levels)
+        seen: set[int] = set()
+        time_s, levels = 0.0, np.empty(0, np.float32)
+        for rows in read_rows(self.path, progress):
+            hops = self._hops(rows)
+            widths = self._widths[hops]
+            bounds = np.r_[0, np.cumsum(widths)]
+            run = np.arange(bounds[-1])
+            places = self._places[run + np.repeat(self._firsts[hops] - bounds[:-1], widths)]
+            values = rows.values[run + np.repeat(rows.starts[:-1] + HEAD - bounds[:-1], widths)]
+            values[~(abs(values) < 300)] = np.nan
+            beginnings = []
+            for row, hop in enumerate(hops.tolist()):
+                if hop in seen or not seen:
+                    beginnings.append(row)
+                    seen.clear()
+                seen.add(hop)
+            for n, (first, stop) in enumerate(pairwise([0, *beginnings, len(hops)])):
+                if n:
+                    if len(levels):
+                        yield time_s, levels
+                    time_s = row_time(self.path, rows.lines[first], *rows.cells[first][:2])
+                    levels = np.full(len(self.frequencies_hz), np.nan, np.float32)
+                part = slice(bounds[first], bounds[stop])
+                levels[places[part]] = values[part]
+        yield time_s, levels
 
-    def _rows(self, progress: Callable[[float], None]) -> Iterator[tuple[int, list[str]]]:
-        size, done, started = self.path.stat().st_size, 0, False
-        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
-            for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE), ""), start=1):
-                done += len(line)
-                if number % 256 == 0:
-                    progress(done / size)
-                if line[0] != "#" and _ROW.match(line):
-                    started = True
-                elif started and line.lstrip(" \"'")[:1].isdigit():
-                    raise self._error(number, "truncated, or does not start with a date and a time")
-                elif not started and number > 100:
-                    return
-                else:
-                    continue  # a title, a header, a remark or an empty row
-                separator = next((mark for mark in ";\t|" if mark in line[:24]), ",")
-                line = line.replace('"', "").replace("−", "-").rstrip(separator + " \n")
-                cells = (line if separator == "," else line.replace(",", ".")).split(separator)
-                if len(cells) < 7:
-                    raise self._error(number, "truncated before its first level")
-                yield number, cells
+    def _first_sweep(self) -> dict[float, np.ndarray]:
+        """The bins of each hop, by its low edge."""
+        hops: dict[float, np.ndarray] = {}
+        total = 0
+        for rows in read_rows(self.path, lambda _: None):
+            for line, start in zip(rows.lines, rows.starts, strict=False):
+                low, high, step = rows.values[start : start + 3].tolist()
+                if not 0 < step <= 2 * (high - low) < np.inf:
+                    raise row_error(
+                        self.path, line, "expected low Hz, high Hz and step Hz after the time"
+                    )
+                if low in hops:
+                    return hops
+                # rtl_power writes its last bin twice.
+                bins = max(1, round(min((high - low) / step, 2 * MAX_BINS)))
+                if (total := total + bins) > MAX_BINS:
+                    raise row_error(self.path, line, f"a sweep may have {MAX_BINS:,} bins at most")
+                hops[low], self.step_hz = low + step * (np.arange(bins) + 0.5), step
+        return hops
 
-    def _numbers(self, number: int, cells: list[str]) -> list[float]:
-        try:
-            return list(map(float, cells))
-        except ValueError:
-            try:
-                return [float(_NO_READING.sub("nan", cell.strip()) or "nan") for cell in cells]
-            except ValueError as error:
-                raise self._error(number, f"truncated or damaged: {error}") from None
-
-    def _time(self, number: int, date: str, time: str) -> float:
-        try:
-            hours, minutes, seconds = map(float, time.split(":"))
-            day = datetime.strptime(date.strip().replace("/", "-"), "%Y-%m-%d")
-        except ValueError:
-            raise self._error(
-                number, f"expected a time like 2024-12-31, 23:59:59, not {date},{time}"
-            ) from None
-        return (day - _EPOCH).total_seconds() + 3600 * hours + 60 * minutes + seconds
-
-    def _error(self, number: int, cause: str) -> InputError:
-        return InputError(f"{self.path} line {number}: {cause}")
+    def _hops(self, rows: Rows) -> np.ndarray:
+        """Each row's place in `_lows`."""
+        lows, counts = rows.values[rows.starts[:-1]], np.diff(rows.starts) - HEAD
+        hops = np.minimum(self._lows.searchsorted(lows), len(self._lows) - 1)
+        unknown, widths = self._lows[hops] != lows, self._widths[hops]
+        for n in np.flatnonzero(unknown | (counts < widths) | (counts > widths + 3)):
+            if unknown[n]:
+                cause = f"the first sweep has no row that starts at {lows[n]:.0f} Hz"
+            elif counts[n] < widths[n]:
+                cause = f"truncated, at {counts[n]} of {widths[n]} levels"
+            else:
+                cause = f"{counts[n]} levels for {widths[n]} bins"
+            raise row_error(self.path, rows.lines[n], cause)
+        return hops

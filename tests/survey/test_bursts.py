@@ -326,7 +326,7 @@ def test_activity_of_a_channel_wider_than_the_recording(band, monkeypatch):
         air.send(start, start + 0.1, 0, 20, width=10e3)
     activity = channel_activity(air.save(), [CENTER], 5e6)
     assert activity.snr_db[:, 0] == pytest.approx([-np.inf, 20] * 3 + [-np.inf], abs=0.5)
-    with pytest.raises(InputError, match=r"432\.875 to 433\.125 MHz"):
+    with pytest.raises(InputError, match=r"432\.875 MHz to 433\.125 MHz"):
         channel_activity(air.save(), [434e6], 5e6)
     monkeypatch.setattr(occupancy, "MAX_ACTIVITY_CELLS", 5)
     assert len(channel_activity(air.save(), [CENTER], 5e6).times_s) == 4

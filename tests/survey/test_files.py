@@ -11,7 +11,7 @@ import sigmf
 from support import cogradio, cogradio_json, shared_file
 
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.survey import sweeps
+from cogradio.flowgraphs.survey import findings, sweep_bursts, sweep_rows, sweeps
 from cogradio.flowgraphs.survey.activity import channel_activity, check_recording
 from cogradio.flowgraphs.survey.sources import open_recording
 from cogradio.flowgraphs.survey.survey import survey
@@ -179,12 +179,61 @@ def test_a_markov_channel_in_sweeps(tmp_path, monkeypatch, averaged, per_second,
     assert np.isinf(activity.snr_db[:, 1]).all()
 
 
+def test_a_pause_between_two_runs_of_quick_sweeps(tmp_path):
+    text = write_sweeps(tmp_path / "s.csv", np.arange(40) // 4 != 5, per_second=4).read_text()
+    (tmp_path / "s.csv").write_text(text.replace("23:59", "22:59") + text)
+    found = survey(open_recording(tmp_path / "s.csv"))
+    assert found.slot_s == pytest.approx(0.25)
+    assert [burst.start_s for burst in found.bursts] == pytest.approx([5, 3605], abs=1)
+    assert [burst.end_s - burst.start_s for burst in found.bursts] == pytest.approx([1, 1])
+
+
+def test_sweeps_read_in_small_pieces_give_the_same_survey(tmp_path, monkeypatch):
+    path = write_sweeps(tmp_path / "s.csv", np.arange(60) % 8 < 3)
+    path.write_text(path.read_text().replace("-40.00", "nan", 2))
+    whole = survey(open_recording(path), slot_s=20)
+    monkeypatch.setattr(sweep_rows, "_BATCH", 300)
+    monkeypatch.setattr(sweeps, "_BLOCK_CELLS", 50)
+    assert survey(open_recording(path), slot_s=20) == whole
+    assert whole.burst_count == 8
+    path.write_text(path.read_text()[:-8] + "dB\n")
+    with pytest.raises(InputError, match="line 120: truncated or damaged"):
+        survey(open_recording(path))
+
+
+def test_the_earliest_bursts_of_sweeps_are_listed_however_late_they_end(tmp_path, monkeypatch):
+    for module in (findings, sweep_bursts):
+        monkeypatch.setattr(module, "MAX_LISTED", 2)
+    monkeypatch.setattr(sweeps, "_BLOCK_CELLS", 50)
+    path = write_sweeps(tmp_path / "s.csv", np.arange(60) % 4 < 3)
+    rows = [row.split(", ") for row in path.read_text().splitlines()]
+    for row in rows[2:100:2]:
+        row[10] = "-40"
+    path.write_text("\n".join(map(", ".join, rows)))
+    found = survey(open_recording(path))
+    assert found.burst_count == 16
+    assert [(burst.start_s, burst.end_s) for burst in found.bursts] == [(10, 500), (30, 40)]
+
+
+def test_a_file_that_shrinks_while_it_is_read(tmp_path):
+    (path := tmp_path / "a_100k.cf32").write_bytes(data := encode(capture(), "cf32_le"))
+    file = open_recording(path)
+    path.write_bytes(data[:100_001])
+    with pytest.raises(InputError, match="truncated while"):
+        survey(file)
+
+
 def test_sweeps_from_a_spreadsheet_or_cut_short(tmp_path):
     path = write_sweeps(tmp_path / "s.csv", np.arange(40) % 8 < 3)
     text, clean = path.read_text(), survey(open_recording(path))
     saved = text.replace(", ", ";").replace(".", ",").replace("nan", "-1,#J").replace("\n", "\r\n")
     path.write_text("\ufeffRoof survey\n\ndate;time;low\n" + saved + ";;;\n")
     assert survey(open_recording(path)) == clean
+    path.write_text(saved.replace("2024-12-31", "31.12.2024").replace("2025-01-01", "1 Jan 2025"))
+    assert survey(open_recording(path)) == clean
+    path.write_text(text.replace("2025-01-01", "01/01/2025"))
+    with pytest.raises(InputError, match="line 13: expected a time like"):
+        survey(open_recording(path))
     path.write_text(text[:-30])
     with pytest.raises(InputError, match="line 80: truncated"):
         survey(open_recording(path))
