@@ -15,6 +15,7 @@ from cogradio.flowgraphs.survey.bursts import SHIFT_HZ, TONE_S
 from cogradio.flowgraphs.survey.findings import END, FREQUENCY, HIGH, LOW, POWER, START
 from cogradio.flowgraphs.survey.iq import Scan
 from cogradio.flowgraphs.survey.occupancy import airtime, overlapping, within
+from cogradio.flowgraphs.survey.pulses import LEAST_ENERGY
 
 _MOST_FOUND = 64
 _VALLEY = 4  # a hump is this many times as high as the valley that parts it from a higher one
@@ -55,7 +56,7 @@ def find_channels(
 ) -> tuple[list[Hump], Scan]:
     """The channels, and a scan with a band for each, which reaches halfway to its neighbours."""
     signals = whole.bands[0].signals()
-    humps = _bridged(_humps(whole), signals) if len(signals) else []
+    humps = _bridged(_without_specks(_humps(whole), whole), signals) if len(signals) else []
     while len(humps) > 1:
         fences = [(below.high + above.low) / 2 for below, above in pairwise(humps)]
         found = search(list(pairwise([-np.inf, *fences, np.inf])))
@@ -118,6 +119,17 @@ def _humps(whole: Scan) -> list[Hump]:
         middle = float(np.average(hz[bins], weights=energy[bins]))
         humps.append(Hump(middle, hz[bins[0]] - half, hz[bins[-1]] + half, energy[bins].sum()))
     return humps
+
+
+def _without_specks(humps: list[Hump], whole: Scan) -> list[Hump]:
+    """Drop humps with less energy than a burst needs, unless a faint one was found there.
+
+    It would take a further pass to rule them out.
+    """
+    least, signals = LEAST_ENERGY * whole.bands[0].noise, whole.bands[0].signals()
+    energies = signals[:, POWER] * (signals[:, END] - signals[:, START]) * whole.sample_rate
+    faint = signals[energies < 10 * least]
+    return [h for h in humps if h.energy > least or within(faint, h.frequency, h.width).any()]
 
 
 def _bridged(humps: list[Hump], signals: np.ndarray) -> list[Hump]:

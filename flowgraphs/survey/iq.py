@@ -26,6 +26,7 @@ class Scan(NamedTuple):
     bands: list[Band]
     tunings: list[tuple[float, float, float]]  # start, end and centre
     floor: float
+    sample_rate: float
     bin_hz: float
     spectrum: np.ndarray  # [(frequency, energy of signals, its scatter), bin]
 
@@ -92,7 +93,7 @@ class Scanner:
                 )
                 break
         floor = float(np.median([self._backgrounds[center].floor for center in detectors]))
-        return Scan(bands, covered, floor, rate / size, _spectrum(detectors, rate / size))
+        return Scan(bands, covered, floor, rate, rate / size, _spectrum(detectors, rate / size))
 
     def _background(self, center: float) -> Background:
         if center not in self._backgrounds:

@@ -16,7 +16,7 @@ from cogradio.flowgraphs.survey.spectra import CELL
 
 _REACH = 32  # rows by which a faint pulse may outlast its cells
 _SWELL, _PLAIN_TONE = 2.5, 20.0  # SNRs
-_LEAST_ENERGY = 120.0  # in cells of noise; real bands are full of specks below this
+LEAST_ENERGY = 120.0  # in cells of noise; real bands are full of specks below this
 _DYNAMIC_RANGE = 1e-3  # between signals that are on together
 
 
@@ -67,7 +67,7 @@ def find_pulses(chunk: Chunk) -> list[Pulse]:
                     # Of a brief, wide pulse only patches stand out, so take the whole of its rows.
                     taken[above:below] = 1
                     own, first_bin = ratios[above:below], 0
-                elif centroid >= 0 and energy > _LEAST_ENERGY * chunk.level[round(centroid)]:
+                elif centroid >= 0 and energy > LEAST_ENERGY * chunk.level[round(centroid)]:
                     own = cells[max(above - top - first, 0) : max(below - top - first, 0)]
                     first_bin = low
                 else:

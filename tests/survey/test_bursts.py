@@ -291,6 +291,16 @@ def test_independent_neighbours_are_found_and_listed_apart(band, chains, spacing
         assert np.array([(b.start_s, b.end_s) for b in own]) == pytest.approx(spans, abs=1e-3)
 
 
+def test_one_faint_burst_has_its_channel_beside_a_busy_one(band):
+    air = band(1e6)
+    air.send(0.1, 0.5, -200e3, 20, width=50e3)
+    air.send(0.7, 0.702, 300e3, -10)
+    found = air.survey()
+    assert_bursts(found, [(0.1, 0.5, -200e3), (0.7, 0.702, 300e3)])
+    centres = [channel.frequency_hz - CENTER for channel in found.channels]
+    assert centres == pytest.approx([-200e3, 300e3], abs=4e3)
+
+
 def test_a_burst_across_two_channels_stays_whole(band):
     air, sent = band(1e6), [(0.1, 0.3, -150e3), (0.4, 0.6, 150e3), (0.7, 0.72, 0)]
     for burst, width in zip(sent, [50e3, 50e3, 700e3], strict=True):
