@@ -18,12 +18,8 @@ class Node:
     start_s = property(lambda self: self.station.time_s)
 
     def __init__(self, planned):
-        self.plan, self._reports, self.seen, self.notices = (
-            planned,
-            queue.SimpleQueue(),
-            Recorder(),
-            [],
-        )
+        self.plan, self._reports = planned, queue.SimpleQueue()
+        self.seen, self.notices = Recorder(), []
         self.station = PeerStation(planned.setup, self._reports.put)
         self.capabilities, self.score = self.station.capabilities, Score(self.station.capabilities)
         self.submit, self.settle, self._daemon = self.station.submit, self.station.settle, None

@@ -46,16 +46,8 @@ def build():
     folder = PACKAGES / hashlib.sha256(sources).hexdigest()[:16]
     if not (folder / "built").exists():
         (folder / "soapy").mkdir(parents=True, exist_ok=True)
-        compiler = [
-            "g++",
-            "-std=c++17",
-            "-O3",
-            "-fcx-limited-range",
-            "-shared",
-            "-fPIC",
-            "-pthread",
-        ]
-        compiler += [f"-I{PACKAGES}/usr/include"]
+        compiler = ["g++", "-std=c++17", "-O3", "-fcx-limited-range", "-shared", "-fPIC"]
+        compiler += ["-pthread", f"-I{PACKAGES}/usr/include"]
         jobs = [
             subprocess.Popen([*compiler, SOURCES / source, "-o", folder / output, flag])
             for source, output, flag in (
