@@ -159,7 +159,9 @@ def test_datagrams_cross_in_order_and_once_over_a_lossy_link(node):
         user.settimeout(60)
         fading = "scenario.doppler_hz=20", "link.theta_min=0"
         for address, port in enumerate(ports, start=1):
-            section = f"{{key_file: {key}, udp_port: {port}, udp_forward: {user.getsockname()[1]}}}"
+            udp = f"udp_port: {port}, udp_forward: {user.getsockname()[1]}"
+            # With no floor on the success rate, eight bursts in a row may be lost.
+            section = f"{{key_file: {key}, {udp}, retries: 100}}"
             last = node(address, *fading, f"payloads={section}").run()
         rng = np.random.default_rng(0)
         for port in ports:
