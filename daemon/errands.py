@@ -2,12 +2,12 @@
 
 import contextlib
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent import futures
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from cogradio.engine.errors import RadioError
+from cogradio.flowgraphs import errands
 
 Result = TypeVar("Result")
 
@@ -16,28 +16,9 @@ class UnansweredError(RadioError):
     """The errand was not begun, and never will be."""
 
 
-class Errands:
-    def __init__(self) -> None:
-        self.waiting: deque[tuple[Callable[[], Any], futures.Future[Any]]] = deque()
-
-    def post(self, job: Callable[[], Result]) -> futures.Future[Result]:
-        future = futures.Future[Result]()
-        self.waiting.append((job, future))
-        return future
-
+class Errands(errands.Errands):
     def call(self, job: Callable[[], Result], patience_s: float) -> Result:
         return outcome(self.post(job), patience_s)
-
-    def run(self) -> None:
-        while self.waiting:
-            job, future = self.waiting.popleft()
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(job())
-                except BaseException as error:
-                    future.set_exception(error)
-                    if not isinstance(error, Exception):
-                        raise
 
 
 def outcome(future: futures.Future[Result], patience_s: float) -> Result:
