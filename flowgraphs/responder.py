@@ -85,7 +85,7 @@ class Responder(Generic[Served]):
         if self._when_idle and not self._in_flight:
             finish, self._when_idle = self._when_idle, None
             finish()
-        for source, _ in zmq.zmq_poll(self._sources, _POLL_MS):
+        for source, _ in zmq.zmq_poll(self._sources, 0 if self._reports else _POLL_MS):
             if source is self._control:
                 self._answer(*self._receive())
             else:

@@ -26,10 +26,13 @@ class Block(gr.basic_block):
 
     def accept(self, port: str, handle: Callable[[Pmt], object]) -> None:
         def guarded(message: Pmt) -> None:
-            try:
-                handle(message)
-            except (ValueError, TypeError, RuntimeError) as error:  # they would end its thread
-                self.warn(port, f"ignored a message on '{port}': {error}")
+            # Each call from the scheduler costs as much as sending a frame, so take all that wait.
+            while message is not None:
+                try:
+                    handle(message)
+                except (ValueError, TypeError, RuntimeError) as error:  # they would end its thread
+                    self.warn(port, f"ignored a message on '{port}': {error}")
+                message = self.gateway.delete_head_nowait(symbol(port))
 
         guarded.__name__ = f"_guarded_{port}"  # the gateway calls a handler by its name
         setattr(self, guarded.__name__, guarded)

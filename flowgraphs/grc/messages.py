@@ -17,6 +17,8 @@ _SYMBOL, _DOUBLE, _NULL, _PAIR, _DICT, _UNIFORM, _INT64 = 2, 4, 6, 7, 9, 10, 13
 _OCTETS_HEAD = struct.Struct(">BBIBx")  # tag, 0 for u8, length, one octet of padding
 _TAGGED_DOUBLE, _TAGGED_INT64 = struct.Struct(">Bd"), struct.Struct(">Bq")
 
+_NIL = pmt.PMT_NIL  # there is one, and `is` is far quicker than any call into `pmt`
+
 symbol = cache(pmt.intern)
 
 
@@ -28,12 +30,12 @@ def metadata(message: Pmt) -> Pmt:
     """A PDU's dictionary, a dictionary itself, or a (key . value) as one. Otherwise it is empty."""
     if is_pdu(message):
         fields = pmt.car(message)
-        if not (pmt.is_null(fields) or _is_dictionary(fields)):
+        if not (fields is _NIL or _is_dictionary(fields)):
             raise InputError(f"a PDU's metadata must be a dictionary, not {shown(fields)}")
         return fields
     if pmt.is_pair(message) and pmt.is_symbol(pmt.car(message)):
         return pmt.dict_add(pmt.make_dict(), pmt.car(message), pmt.cdr(message))
-    return message if _is_dictionary(message) else pmt.PMT_NIL
+    return message if _is_dictionary(message) else _NIL
 
 
 def _is_dictionary(message: Pmt) -> bool:
@@ -41,12 +43,12 @@ def _is_dictionary(message: Pmt) -> bool:
 
 
 def field(fields: Pmt, key: str) -> Pmt | None:
-    value = pmt.dict_ref(fields, symbol(key), pmt.PMT_NIL)
-    return None if pmt.is_null(value) else value
+    value = _NIL if fields is _NIL else pmt.dict_ref(fields, symbol(key), _NIL)
+    return None if value is _NIL else value
 
 
 def entries(fields: Pmt) -> Iterator[tuple[Pmt, Pmt]]:
-    while pmt.is_pair(fields) and pmt.is_pair(entry := pmt.car(fields)):
+    while fields is not _NIL and pmt.is_pair(fields) and pmt.is_pair(entry := pmt.car(fields)):
         yield pmt.car(entry), pmt.cdr(entry)
         fields = pmt.cdr(fields)
 

@@ -27,6 +27,9 @@ _PATIENCE = 3 * _HOP  # a peak stands once this many samples have brought no hig
 _ROWS = 16  # periods, in a ring
 _LAGS = np.arange(1, LANES + 1)
 _IN_WINDOW = np.greater_equal.outer(range(SYNC_PERIODS), _LAGS) * np.complex64(1 + 1j)
+# By Cauchy and Schwarz, no score exceeds the root of the lags' powers summed with these weights.
+_SPREADS = np.sqrt(SYNC_PERIODS - _LAGS)
+_BOUND_WEIGHTS = ((1 + 1j) * _SPREADS.sum() / _SPREADS).astype(np.complex64)
 _CANDIDATES = 16  # offsets from zero up, each of which also stands for its negative
 _CANDIDATE_STEP = np.pi / _CANDIDATES  # radians per period
 _STEERING = np.exp(1j * _CANDIDATE_STEP * np.outer(_LAGS, range(_CANDIDATES))).astype(np.complex64)
@@ -70,7 +73,12 @@ def _correlate(samples: np.ndarray, start: int, period: int, products: np.ndarra
 
 @kernel
 def _score(
-    products: np.ndarray, first: int, periods: int, lags: np.ndarray, scores: np.ndarray
+    products: np.ndarray,
+    first: int,
+    periods: int,
+    floor: float,
+    lags: np.ndarray,
+    scores: np.ndarray,
 ) -> float:
     """The largest share of the energy that repeats, at any offset, in the window from `first`.
 
@@ -83,16 +91,20 @@ def _score(
         sums = sums + partwise(load(products, (row, 0)), load(_IN_WINDOW, (period, 0)))
         squares = squares + load(products, (row, LANES))
     store(lags, 0, conj(sums))
+    energy, bound = total(squares), total(partwise(partwise(sums, sums), load(_BOUND_WEIGHTS, 0)))
+    scale = 2 / (energy.real + energy.imag)
+    if 1 + scale * np.sqrt(bound.real + bound.imag) < floor * periods:
+        return 0.0
     for n in range(0, _CANDIDATES, LANES):
         sums = spread(0)
         for lag in range(LANES):
             sums = sums + partwise(load(_STEERING, (lag, n)), spread(lags[lag]))
         store(scores, n, sums)
-    best, energy = np.float32(0), total(squares)
+    best = np.float32(0)
     for n in range(_CANDIDATES):
         score = scores[n].real + abs(scores[n].imag)
         best = score if score > best else best  # one instruction, unlike `max`
-    return (1 + 2 * best / (energy.real + energy.imag)) / periods
+    return (1 + scale * best) / periods
 
 
 @kernel
@@ -106,7 +118,7 @@ def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
         while correlated < first + SYNC_PERIODS:
             _correlate(samples, start, correlated, products)
             correlated += 1
-        share = _score(products, first, SYNC_PERIODS, lags, scores)
+        share = _score(products, first, SYNC_PERIODS, highest, lags, scores)
         if share > highest:
             highest, peak = share, at
         elif peak >= 0 and at - peak >= _PATIENCE:
@@ -122,7 +134,7 @@ def carrier_offset(samples: np.ndarray, start: int, periods: int) -> float:
     products = np.empty((_ROWS, 2 * LANES), np.complex64)
     for period in range(periods):
         _correlate(samples, start, period, products)
-    _score(products, 0, periods, lags, scores)
+    _score(products, 0, periods, 0.0, lags, scores)
     best, angle = np.float32(0), 0.0
     for n in range(_CANDIDATES):
         if scores[n].real + abs(scores[n].imag) > best:

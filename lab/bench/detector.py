@@ -37,10 +37,15 @@ def _as_block(samples: np.ndarray) -> Row:
     """Fed alike, and neither charged for it."""
     taper = BandPlan([0.0], 1.0, 1).taper
 
+    def stream() -> tuple[gr.basic_block, ...]:
+        vectors = _supply(samples, len(taper), _REPEATS)
+        return *vectors, blocks.vector_to_stream(gr.sizeof_gr_complex, len(taper))
+
     def ours() -> float:
         block = EnergyDetector(1.0, samples=len(taper) * _BLOCKS_PER_READING)
-        whole = run(*_supply(samples, 1, _REPEATS), block, blocks.null_sink(gr.sizeof_float))
-        return 1e-6 * _SAMPLES * _REPEATS / (whole - _supply_seconds(samples, 1))
+        whole = run(*stream(), block, blocks.null_sink(gr.sizeof_float))
+        supply = run(*stream(), blocks.null_sink(gr.sizeof_gr_complex))
+        return 1e-6 * _SAMPLES * _REPEATS / (whole - supply)
 
     rate, peer = side_by_side(ours, partial(_stock, samples, taper), rounds=5)
     return Row.more("detector-block", rate, peer, 2.0, "MS per CPU second")
@@ -57,11 +62,8 @@ def _ours(periodogram: Periodogram, samples: np.ndarray) -> float:
 def _stock(samples: np.ndarray, taper: np.ndarray) -> float:
     """The cost of supplying the samples, timed alone, is not held against the stock blocks."""
     whole = _through_stock(samples, taper, _REPEATS, blocks.null_sink(4 * len(taper)))
-    return 1e-6 * _SAMPLES * _REPEATS / (whole - _supply_seconds(samples, len(taper)))
-
-
-def _supply_seconds(samples: np.ndarray, size: int) -> float:
-    return run(*_supply(samples, size, _REPEATS), blocks.null_sink(8 * size))
+    supply = run(*_supply(samples, len(taper), _REPEATS), blocks.null_sink(8 * len(taper)))
+    return 1e-6 * _SAMPLES * _REPEATS / (whole - supply)
 
 
 def _through_stock(
