@@ -12,8 +12,8 @@ from cogradio.daemon.rehearsal import rehearse_spectrum
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.adaptation import LinkAdaptation
 from cogradio.engine.spectrum.access import SpectrumAccess
+from cogradio.engine.spectrum.channel_lists import places_in
 from cogradio.engine.vocabulary import Choice, Grant, Observer, Radio, Report
-from cogradio.flowgraphs.channel_change import by_frequency
 
 _GRANT_LIFE_S = 0.25  # beyond the slots that are queued ahead of it
 _FIRST_GRANTS_S = 5.0
@@ -92,7 +92,7 @@ class Cycle:
             if new_hz != old_hz:
                 # A node with a peer has run on meanwhile.
                 self._channels_hz, self._now_s = new_hz, max(self._now_s, self._radio.start_s)
-                self.link.renumber(by_frequency(range(len(old_hz)), old_hz, new_hz, None), new_hz)
+                self.link.renumber(places_in(old_hz, new_hz), new_hz)
 
         return apply
 

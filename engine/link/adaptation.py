@@ -62,10 +62,11 @@ class LinkAdaptation:
         for channel in channels:
             allowed, _, rules = constant or warden.permit(channel, power_db)
             _, context = self._latest.get(channel, _NOTHING_YET)
+            heard = shifted(context, power_db) if power_db else context
             situation = Situation(
-                slot, time_s, channel, context, unsettled, self.knowledge, allowed, power_db
-            )
-            situation.may_lower_power = not decisions
+                slot, time_s, channel, context, heard, unsettled, self.knowledge, allowed,
+                power_db, not decisions,
+            )  # fmt: skip
             method = wanted = self._choose(situation)
             if not allowed[wanted]:
                 method = warden.rules.stand_in(wanted, allowed)

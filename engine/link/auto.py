@@ -9,19 +9,15 @@ import numpy as np
 from cogradio.engine.jit import kernel
 from cogradio.engine.link.bursts import Burst
 from cogradio.engine.link.curves import curves_of, shannon_curves
-from cogradio.engine.link.forecast import UNKNOWN_DB, Forecast
+from cogradio.engine.link.forecast import Forecast
 from cogradio.engine.link.guarded import Guarded
 from cogradio.engine.link.intervals import interval_around
 from cogradio.engine.link.objective import Fitness
 from cogradio.engine.link.offsets import mode_names, mode_numbers
 from cogradio.engine.link.policy import Arrays, Situation, renumbered
 from cogradio.engine.link.probing import Probing
-from cogradio.engine.link.thresholds import (
-    TYPICAL_SPREAD_DB,
-    Thresholds,
-    credible_spread_db,
-    louder,
-)
+from cogradio.engine.link.readings import TYPICAL_SPREAD_DB, UNKNOWN_DB, credible_spread_db
+from cogradio.engine.link.thresholds import Thresholds, louder
 
 # A moving channel crosses thresholds by itself. On a still one only exploring tells, and what it
 # tells serves for long: a higher discount.
@@ -39,12 +35,8 @@ _PROBING = "a probe of a faster method, in case the model is wrong"
 class Auto(Guarded):
     deliberates: ClassVar[bool] = False  # even where the objective is plain goodput
     learned: ClassVar[tuple[str, ...]] = (
-        "_forecasts",
-        "_spare",
-        "_timeouts",
-        "_unmeasured",
-        "_probing",
-    )
+        "_forecasts", "_spare", "_timeouts", "_unmeasured", "_probing",
+    )  # fmt: skip
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -69,17 +61,13 @@ class Auto(Guarded):
         return self._verdict[0]
 
     def choose(self, situation: Situation) -> int:
-        forecast, slot, allowed = (
-            self._forecast(situation.channel),
-            situation.slot,
-            situation.allowed,
-        )
+        slot, allowed = situation.slot, situation.allowed
+        forecast = self._forecasts.get(situation.channel) or self._adopt(situation.channel)
         stillness = 1 / (1 + (forecast.restlessness_db / _STILL_DB) ** 2)
         curiosity = _CURIOSITY_MOVING + (_CURIOSITY_STILL - _CURIOSITY_MOVING) * stillness
-        undoing = -forecast.jumps.last_db, forecast.jumps.chance_of_return(slot - forecast.newest)
-        expected = self._expect(forecast, slot)
+        expected, jump_db, jump_chance = self._expect(forecast, slot)
         capped = louder(expected, situation.power_db) if situation.power_db else expected
-        verdict = self._thresholds.assess(capped, *undoing, curiosity)
+        verdict = self._thresholds.assess(capped, jump_db, jump_chance, curiosity)
         explore, price = self._guard.can_explore(), self._guard.price(len(situation.unsettled))
         method, best_psr = _pick(verdict, self.rates, allowed, price, explore)
         self._verdict = situation.workings = verdict
@@ -87,12 +75,12 @@ class Auto(Guarded):
         if (resort := self._last_resort(situation, verdict[0], best_psr)) is not None:
             return resort
         if self.deliberates or self.objective.adjusts_power:
-            chances = partial(self._thresholds.indices, (expected, *undoing, curiosity * explore))
-            fitness = self._fitness(situation, chances)
+            outlook = expected, jump_db, jump_chance, curiosity * explore
+            fitness = self._fitness(situation, partial(self._thresholds.indices, outlook))
             method = self._deliberate(situation, fitness, expected)
             if situation.power_db < fitness.most_power_db:
-                quieter = louder(expected, situation.power_db)
-                situation.workings = self._thresholds.assess(quieter, *undoing, curiosity)
+                quieter = louder(expected, situation.power_db), jump_db, jump_chance
+                situation.workings = self._thresholds.assess(*quieter, curiosity)
                 return method
         probe = self._probing.consider(slot, method, stillness, allowed) if explore else method
         if probe != method:
@@ -105,13 +93,13 @@ class Auto(Guarded):
             self._thresholds.doubt_the_snr(_REFUTED_VARIANCE)
         if not self._tally(burst):
             return
-        forecast, mode = self._forecast(burst.channel), self._mode_of[method]
+        forecast = self._forecasts.get(burst.channel) or self._adopt(burst.channel)
+        mode = self._mode_of[method]
         snrs_db: list[Any] = list(map(measured.credible_snr_for, self._modes))
         if None not in snrs_db:
             spread_db = credible_spread_db(measured)
-            values = [*snrs_db, spread_db]
-            forecast.record(slot, values)
-            snr_db, variance, self._unmeasured = values[mode], _MEASUREMENT_VARIANCE, -np.inf
+            forecast.record(slot, [*snrs_db, spread_db])
+            snr_db, variance, self._unmeasured = snrs_db[mode], _MEASUREMENT_VARIANCE, -np.inf
         else:
             self._unmeasured += 1
             # The whole radio's offset must stand in for the SNR.
@@ -119,7 +107,7 @@ class Auto(Guarded):
                 self._thresholds.doubt_the_snr(
                     _BLIND_VARIANCE if self._unmeasured == _BLIND_AFTER else _BLIND_DRIFT
                 )
-            expected = self._expect(forecast, slot)
+            expected, _, _ = self._expect(forecast, slot)
             (snr_db, variance), spread_db = expected[mode], expected[-1, 0]
         mishap = _TIMEOUT_MISHAP if burst.timed_out else _NACK_MISHAP
         snr_db, spread_db = float(snr_db + burst.power_db), float(spread_db)
@@ -160,13 +148,13 @@ class Auto(Guarded):
         """`expected` is the `Forecast`'s prediction, at full power."""
         return self._search(situation, fitness)
 
-    def _forecast(self, channel: int) -> Forecast:
-        if channel not in self._forecasts:
-            self._forecasts[channel], self._spare = self._spare, Forecast(len(self._modes))
+    def _adopt(self, channel: int) -> Forecast:
+        self._forecasts[channel], self._spare = self._spare, Forecast(len(self._modes))
         return self._forecasts[channel]
 
-    def _expect(self, forecast: Forecast, slot: int) -> np.ndarray:
-        return self._blind_forecast if self._unmeasured >= _BLIND_AFTER else forecast.predict(slot)
+    def _expect(self, forecast: Forecast, slot: int) -> tuple[np.ndarray, float, float]:
+        is_blind = self._unmeasured >= _BLIND_AFTER
+        return (self._blind_forecast, 0.0, 0.0) if is_blind else forecast.predict(slot)
 
 
 @kernel

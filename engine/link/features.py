@@ -7,9 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from cogradio.engine.link.curves import curves_of
-from cogradio.engine.link.forecast import UNKNOWN_DB
 from cogradio.engine.link.offsets import mode_names, mode_numbers, order_numbers
-from cogradio.engine.link.thresholds import credible_spread_db
+from cogradio.engine.link.readings import TYPICAL_SPREAD_DB, UNKNOWN_DB, credible_spread_db
 from cogradio.engine.vocabulary import Measurements, Method
 
 MARGIN, SNR, SPREAD, MCS = range(4)  # columns; one for each mode follows
@@ -28,7 +27,7 @@ class Features:
         self.names = ["margin_db", "snr_db", "eigen_spread_db", "mcs", *self._mode_names]
         self.modes, self.orders = mode_numbers(methods), order_numbers(methods)
         self.thresholds_db = np.array([curve.threshold_db for curve in curves_of(methods)])
-        self.blind = Sight(np.full(len(methods), UNKNOWN_DB), credible_spread_db(Measurements()))
+        self.blind = Sight(np.full(len(methods), UNKNOWN_DB), TYPICAL_SPREAD_DB)
         self._constant = np.zeros((len(methods), len(self.names)))
         self._constant[:, MCS] = self.orders
         self._constant[np.arange(len(methods)), MCS + 1 + self.modes] = 1

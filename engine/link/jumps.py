@@ -1,48 +1,59 @@
-"""Volatile knowledge: sudden changes in SNR, as when an interferer comes and goes."""
+"""Volatile knowledge: sudden changes in SNR, as when an interferer comes and goes.
+
+A jump moves every mode alike, by far more than the forecast usually errs. Taking jumps out keeps
+them from spoiling the forecast. How often one is undone says how likely the last one is to be: at
+once for a short burst, and hardly ever for a step.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cogradio.engine.jit import kernel
 
 _LEAST_JUMP_DB = 2.0
 _JUMP_IN_MEDIANS = 8.0  # of the forecast's error: over five standard deviations
 _RETENTION = 0.998  # per measurement
 
+Jumps = Any  # a record of these fields
+_FIELDS = [
+    ("level_db", float),  # the sum of all jumps
+    ("last_db", float),
+    ("median_error_db", float),
+    ("slots", float, 2),  # spent after a jump down, and after a jump up
+    ("returns", float, 2),  # jumps back from each
+]
 
-class Jumps:
-    """A jump moves every mode alike, by far more than the forecast usually errs.
 
-    Taking jumps out keeps them from spoiling the forecast. How often one is undone says how likely
-    the last one is to be: at once for a short burst, and hardly ever for a step.
-    """
+def no_jumps() -> np.ndarray:
+    """An array of one `Jumps`."""
+    return np.array([(0, 0, 0.3, 0, 0)], _FIELDS)
 
-    def __init__(self) -> None:
-        self.level_db = 0.0  # the sum of all jumps
-        self.last_db = 0.0
-        self._median_error = 0.3
-        # After a jump down, and after a jump up: slots spent, and jumps back.
-        self._slots, self._returns = [0.0, 0.0], [0.0, 0.0]
 
-    def is_jump(self, errors_db: list[float]) -> bool:
-        if abs(errors_db[0]) <= _LEAST_JUMP_DB:
-            return False
-        least = max(_LEAST_JUMP_DB, _JUMP_IN_MEDIANS * self._median_error)
-        return min(errors_db) > least or max(errors_db) < -least
+@kernel
+def is_jump(jumps: Jumps, errors_db: np.ndarray) -> bool:
+    least = max(_LEAST_JUMP_DB, _JUMP_IN_MEDIANS * jumps.median_error_db)
+    return errors_db.min() > least or errors_db.max() < -least
 
-    def record(self, slots: int, errors_db: list[float]) -> None:
-        """Take the forecast's errors on a measurement that came so many slots after the last."""
-        error, side = sum(errors_db) / len(errors_db), self.last_db > 0
-        self._slots[side] = _RETENTION * self._slots[side] + slots
-        self._returns[side] *= _RETENTION
-        if self.is_jump(errors_db):
-            self._returns[side] += error * self.last_db < 0
-            self.level_db += error
-            self.last_db = error
-        self._median_error *= 1.04 if abs(error) > self._median_error else 1 / 1.04
-        if self._median_error < 0.05:
-            self._median_error = 0.05
 
-    def chance_of_return(self, slots: int) -> float:
-        """That the last jump stands undone so many slots on, as a two-state Markov chain."""
-        if not self.last_db:
-            return 0.0
-        side = self.last_db > 0
-        back = min(self._returns[side] / (self._slots[side] + 3), 0.95)
-        again = min(self._returns[not side] / (self._slots[not side] + 3), 0.95)
-        return back and back / (back + again) * (1 - (1 - back - again) ** slots)
+@kernel
+def record_errors(jumps: Jumps, slots: int, errors_db: np.ndarray) -> None:
+    """Take the forecast's errors on a measurement that came so many slots after the last."""
+    error, side = errors_db.mean(), int(jumps.last_db > 0)
+    jumps.slots[side] = _RETENTION * jumps.slots[side] + slots
+    jumps.returns[side] *= _RETENTION
+    if is_jump(jumps, errors_db):
+        jumps.returns[side] += error * jumps.last_db < 0
+        jumps.level_db += error
+        jumps.last_db = error
+    step = 1.04 if abs(error) > jumps.median_error_db else 1 / 1.04
+    jumps.median_error_db = max(jumps.median_error_db * step, 0.05)
+
+
+@kernel
+def chance_of_return(jumps: Jumps, slots: int) -> float:
+    """That the last jump stands undone so many slots on, as a two-state Markov chain."""
+    side = int(jumps.last_db > 0)
+    back = min(jumps.returns[side] / (jumps.slots[side] + 3), 0.95)
+    again = min(jumps.returns[1 - side] / (jumps.slots[1 - side] + 3), 0.95)
+    return back / (back + again) * (1 - (1 - back - again) ** slots) if back else 0.0

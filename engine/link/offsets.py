@@ -64,11 +64,7 @@ def design_offsets(methods: Sequence[Method], curves: Sequence[Curve], published
         count = 1 + max(which.max() for which, _ in terms)
         priors += [(mean_db, deviation_db**2, 1 / frames, 1 / motion_db)] * count
     assert len(places) == TERMS
-    return Offsets(
-        np.column_stack(places).astype(np.uint64),
-        np.column_stack(loads),
-        *np.array(priors).T.copy(),
-    )
+    return Offsets(np.column_stack(places), np.column_stack(loads), *np.array(priors).T.copy())
 
 
 def mode_names(methods: Sequence[Method]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from msgspec import Struct
 
-from cogradio.engine.link.bursts import Burst, shifted
+from cogradio.engine.link.bursts import Burst
 from cogradio.engine.link.intervals import TAIL, psr_quantiles
 from cogradio.engine.link.knowledge import Evidence, LinkKnowledge, estimated_psr
 from cogradio.engine.link.objective import Objective
@@ -20,38 +20,27 @@ Arrays = dict[str, np.ndarray]
 Value = TypeVar("Value")
 
 
-class Situation:
+class Situation(Struct, dict=True, eq=False):
     """What a policy may look at to choose one slot's method, and where it may say why."""
 
-    may_lower_power = False  # a grant has one power, which its first channel sets
-    reason = ""  # in words
+    slot: int
+    time_s: float
+    channel: int
+    at_full_power: Measurements  # the newest on this channel; none after a timeout
+    measurements: Measurements  # the same, as at `power_db`
+    unsettled: Sequence[int]  # the methods of slots that have no outcome yet
+    knowledge: LinkKnowledge
+    allowed: np.ndarray  # by method; any other choice is replaced by the nearest of these
+    power_db: float  # the most that is allowed
+    may_lower_power: bool  # a grant has one power, which its first channel sets
+    reason: str = ""  # in words
     indices: np.ndarray | None = None  # what the methods were ranked by
     workings: Any = None  # whatever `appraise` will need
     note: Any = None  # comes back with the slot's `Burst`
 
-    def __init__(
-        self,
-        slot: int,
-        time_s: float,
-        channel: int,
-        measurements: Measurements,
-        unsettled: Sequence[int],
-        knowledge: LinkKnowledge,
-        allowed: np.ndarray,
-        power_db: float,
-    ) -> None:
-        self.slot, self.time_s, self.channel = slot, time_s, channel
-        self.at_full_power = measurements
-        # The newest on this channel, as at `power_db`; none after a timeout.
-        self.measurements = shifted(measurements, power_db) if power_db else measurements
-        self.unsettled = unsettled  # the methods of slots that have no outcome yet
-        self.allowed = allowed  # by method; any other choice is replaced by the nearest of these
-        self.power_db = power_db  # the most that is allowed
-        self._knowledge = knowledge
-
     @cached_property
     def evidence(self) -> Evidence:
-        return self._knowledge.evidence(self.measurements)
+        return self.knowledge.evidence(self.measurements)
 
     def best(self, indices: np.ndarray, reason: str = "the highest index") -> int:
         """The allowed method with the highest index."""

@@ -22,10 +22,10 @@ from cogradio.engine.link.offsets import (
     mode_numbers,
     order_numbers,
 )
-from cogradio.engine.vocabulary import Curve, Measurements, Method
+from cogradio.engine.link.readings import TYPICAL_SPREAD_DB
+from cogradio.engine.vocabulary import Curve, Method
 
-TYPICAL_SPREAD_DB, _SPREAD_SCALE_DB = 12.0, 6.0
-_KNEE_DB = 18.0
+_SPREAD_SCALE_DB, _KNEE_DB = 6.0, 18.0
 _CEILINGS = np.array([1.0, 0.9, 0.7, 0.4, 0.0])
 _CEILING_PRIOR = np.array([0.95, 0.01, 0.005, 0.005, 0.03])
 _BLURS = np.array([0.05, 0.3, 1.0, 2.5, 6.0])  # dB²
@@ -34,11 +34,14 @@ _HEALING = 5e-4  # per frame, the share of these two posteriors that returns to 
 _LOGISTIC_TO_NORMAL = 2.0  # matches the tails, where θ_min has the link work
 _CHANGE_DB, _CHANGE_VARIANCE, _CHANGE_LOG_ODDS = 3.0, 4.0, 10.0
 _AGEING_PERIOD = 8  # outcomes
-
-
-def credible_spread_db(measured: Measurements) -> float:
-    spread_db = measured.eigen_spread_db
-    return spread_db if spread_db is not None and -20 < spread_db < 80 else TYPICAL_SPREAD_DB
+_METHOD = [
+    ("threshold_db", float),
+    ("variance", float),  # of the curve's width
+    ("mode", int),
+    ("order", int),
+    ("places", np.uint64, TERMS),  # unsigned, so that indexing checks for no wrap-around
+    ("loads", float, TERMS),
+]
 
 
 class Posterior(NamedTuple):
@@ -49,28 +52,17 @@ class Posterior(NamedTuple):
     change: np.ndarray  # log odds that all thresholds have risen, and that they have fallen
 
 
-class _Methods(NamedTuple):
-    threshold_db: np.ndarray
-    variance: np.ndarray  # of the curve's width
-    mode: np.ndarray
-    order: np.ndarray
-    places: np.ndarray
-    loads: np.ndarray
-
-
 class Thresholds:
     def __init__(self, methods: Sequence[Method], curves: Sequence[Curve], published: bool) -> None:
         design = design_offsets(methods, curves, published)
         self._design = tuple(design)
         modes, orders = mode_numbers(methods), order_numbers(methods)
-        self._methods = _Methods(
-            np.array([curve.threshold_db for curve in curves], float),
-            np.array([(_LOGISTIC_TO_NORMAL * curve.width_db) ** 2 for curve in curves]),
-            modes,
-            orders,
-            design.places,
-            design.loads,
-        )
+        columns = (
+            [curve.threshold_db for curve in curves],
+            [(_LOGISTIC_TO_NORMAL * curve.width_db) ** 2 for curve in curves],
+            modes, orders, design.places, design.loads,
+        )  # fmt: skip
+        self._methods = np.array(list(zip(*columns, strict=True)), _METHOD)
         self.posterior = Posterior(
             design.means.copy(),
             np.diag(design.variances),
@@ -78,7 +70,7 @@ class Thresholds:
             np.tile(_BLUR_PRIOR, (modes.max() + 1, 1)),
             np.zeros(2),
         )
-        self._arrays = tuple(self.posterior), tuple(self._methods)  # plain tuples dispatch faster
+        self._posterior = tuple(self.posterior)  # a plain tuple dispatches faster
         self._outcomes, self._spread_db = 0, TYPICAL_SPREAD_DB
 
     def assess(
@@ -88,16 +80,16 @@ class Thresholds:
 
         With `jump_chance`, the SNR is `jump_db` away from that.
         """
-        return _assess(forecast, jump_db, jump_chance, curiosity, *self._arrays)
+        verdict = np.zeros((4, len(self._methods)))  # a kernel is slow to hand over its own
+        _assess(forecast, jump_db, jump_chance, curiosity, self._posterior, self._methods, verdict)
+        return verdict
 
     def indices(
         self, outlook: tuple[np.ndarray, float, float, float], powers_db: np.ndarray
     ) -> np.ndarray:
         """[power, method], where `outlook` is what `assess` takes."""
         forecast, rest = outlook[0], outlook[1:]
-        return np.array(
-            [_assess(louder(forecast, db), *rest, *self._arrays)[1] for db in powers_db]
-        )
+        return np.array([self.assess(louder(forecast, db), *rest)[1] for db in powers_db])
 
     def record(
         self,
@@ -111,14 +103,14 @@ class Thresholds:
     ) -> None:
         """`weight` trials, of which a share `passed`. `variance` is the doubt about their SNR, and
         `mishap` the chance of a failure that has nothing to do with the method."""
-        frame = snr_db, variance, spread_db, mishap, *self._arrays
+        frame = snr_db, variance, spread_db, mishap, self._posterior, self._methods
         if passed > 0:
             _record(method, True, weight * passed, *frame)
         if passed < 1:
             _record(method, False, weight * (1 - passed), *frame)
         self._outcomes += 1
         if self._outcomes % _AGEING_PERIOD == 0:
-            _age(abs(spread_db - self._spread_db), self._arrays[0], self._design)
+            _age(abs(spread_db - self._spread_db), self._posterior, self._design)
             self._spread_db = spread_db
 
     def check(self) -> None:
@@ -146,12 +138,11 @@ def _normal_cdf(z: float) -> float:
 
 
 @kernel
-def _expected(beliefs: np.ndarray, values: np.ndarray) -> np.ndarray:
-    means = np.zeros(len(beliefs))
-    for row in range(len(beliefs)):
-        for n in range(len(values)):
-            means[row] += beliefs[row, n] * values[n]
-    return means
+def _expected(beliefs: np.ndarray, row: int, values: np.ndarray, power: int) -> float:
+    mean = 0.0
+    for n in range(len(values)):
+        mean += beliefs[row, n] * (values[n] if power == 1 else values[n] ** 2)
+    return mean
 
 
 @kernel
@@ -169,45 +160,41 @@ def _assess(
     jump_chance: float,
     curiosity: float,
     posterior: Arrays,
-    methods: Arrays,
-) -> np.ndarray:
+    methods: np.ndarray,
+    verdict: np.ndarray,
+) -> None:
     offsets, covariance, ceilings, blurs, _ = posterior
-    threshold_db, width_variance, modes, orders, places, loads = methods
-    verdict, weights = np.zeros((4, len(places))), np.empty(places.shape[1])
-    ceiling_of, square_of = _expected(ceilings, _CEILINGS), _expected(ceilings, _CEILINGS**2)
-    blur_of = _expected(blurs, _BLURS)
-    for method in range(len(places)):
-        mode, order = modes[method], orders[method]
-        margin, doubt = forecast[mode, 0] - threshold_db[method], 0.0
+    weights = np.empty(TERMS)
+    for number, method in enumerate(methods):
+        snr_db, places = forecast[method.mode, 0], method.places
+        margin, doubt = snr_db - method.threshold_db, 0.0
         for term in range(TERMS):
-            weights[term] = loads[method, term] * _scale(term, forecast[mode, 0], forecast[-1, 0])
-            place = places[method, term]
-            margin -= weights[term] * offsets[place]
-            shared = weights[term] * covariance[place, place]
+            weights[term] = method.loads[term] * _scale(term, snr_db, forecast[-1, 0])
+            margin -= weights[term] * offsets[places[term]]
+        for term in range(TERMS):
+            shared = weights[term] * covariance[places[term], places[term]] / 2
             for other in range(term):
-                shared += 2 * weights[other] * covariance[place, places[method, other]]
-            doubt += weights[term] * shared
-        total = doubt + forecast[mode, 1] + width_variance[method] + blur_of[mode]
-        z, jumped = margin / math.sqrt(total), (margin + jump_db) / math.sqrt(total)
+                shared += weights[other] * covariance[places[term], places[other]]
+            doubt += 2 * weights[term] * shared
+        blur = _expected(blurs, method.mode, _BLURS, 1)
+        total = doubt + forecast[method.mode, 1] + method.variance + blur
+        z = margin / math.sqrt(total)
         clear = _normal_cdf(z)
         if jump_chance > 1e-4:
-            clear += jump_chance * (_normal_cdf(jumped) - clear)
+            clear += jump_chance * (_normal_cdf((margin + jump_db) / math.sqrt(total)) - clear)
         if clear == 0:
             continue
-        ceiling = ceiling_of[order]
+        ceiling = _expected(ceilings, method.order, _CEILINGS, 1)
         psr = ceiling * clear
         # Take the Beta posterior with this mean and with the variance that trials could remove.
         # Its index is near mean + deviation × √(s / 2), with s ∝ 1 / trials (Brezzi and Lai).
-        variance = (
-            ceiling**2 * doubt / total * math.exp(-z * z) / (2 * math.pi) if abs(z) < 4 else 0.0
-        )
-        variance += clear**2 * max(square_of[order] - ceiling**2, 0)
+        variance = clear**2 * max(_expected(ceilings, method.order, _CEILINGS, 2) - ceiling**2, 0)
+        if abs(z) < 4:
+            variance += ceiling**2 * doubt / total * math.exp(-z * z) / (2 * math.pi)
         per_trial = variance / max(psr * (1 - psr), variance, 1e-12)
-        verdict[0, method], verdict[2, method] = psr, variance
-        verdict[1, method] = min(
-            psr + curiosity * math.sqrt(variance * per_trial), max(ceiling, 0.999)
-        )
-    return verdict
+        index = psr + curiosity * math.sqrt(variance * per_trial)
+        verdict[0, number], verdict[2, number] = psr, variance
+        verdict[1, number] = min(index, max(ceiling, 0.999))
 
 
 @kernel
@@ -220,7 +207,7 @@ def _likelihood(
 
 @kernel
 def _record(
-    method: int,
+    number: int,
     success: bool,
     part: float,
     snr_db: float,
@@ -228,25 +215,25 @@ def _record(
     spread_db: float,
     mishap: float,
     posterior: Arrays,
-    methods: Arrays,
+    methods: np.ndarray,
 ) -> None:
     """Assumed-density filtering: the Gaussian with the moments of the exact posterior.
 
     The outcome counts as `part` of a trial.
     """
     offsets, covariance, ceilings, blurs, change = posterior
-    threshold_db, width_variance, modes, orders, all_places, loads = methods
-    mode, order, places = modes[method], orders[method], all_places[method]
-    weights, pull = np.empty(len(places)), np.zeros(len(offsets))
-    margin, sharp = snr_db - threshold_db[method], variance + width_variance[method]
-    for term in range(len(places)):
-        weights[term] = loads[method, term] * _scale(term, snr_db, spread_db)
+    method, weights, pull = methods[number], np.empty(TERMS), np.zeros(len(offsets))
+    mode, order, places = method.mode, method.order, method.places
+    margin, sharp = snr_db - method.threshold_db, variance + method.variance
+    for term in range(TERMS):
+        weights[term] = method.loads[term] * _scale(term, snr_db, spread_db)
         margin -= weights[term] * offsets[places[term]]
         for n in range(len(pull)):
             pull[n] += weights[term] * covariance[places[term], n]
-    for term in range(len(places)):
+    for term in range(TERMS):
         sharp += weights[term] * pull[places[term]]
-    total, ceiling = sharp + _expected(blurs, _BLURS)[mode], _expected(ceilings, _CEILINGS)[order]
+    total = sharp + _expected(blurs, mode, _BLURS, 1)
+    ceiling = _expected(ceilings, order, _CEILINGS, 1)
     chance = _likelihood(success, ceiling, margin, total, mishap)
 
     for n in range(len(_CEILINGS)):
@@ -255,12 +242,11 @@ def _record(
     for n in range(len(_BLURS)):
         ratio = _likelihood(success, ceiling, margin, sharp + _BLURS[n], mishap) / chance
         blurs[mode, n] *= 1 + part * (ratio - 1)
-    blurs[mode] /= blurs[mode].sum()
+    _heal(blurs[mode : mode + 1], _BLUR_PRIOR, 0.0)  # to a sum of 1
 
     z = margin / math.sqrt(total)
-    slope = (
-        (1 if success else -1) * ceiling * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) / chance
-    )
+    density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    slope = (1 if success else -1) * ceiling * density / chance
     shrink = part * min(slope * (z + slope), 0.9) / total
     for row in range(len(pull)):
         offsets[row] -= part * pull[row] * slope / math.sqrt(total)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from numbers import Integral
 
 import numpy as np
 
 from cogradio.engine.policies import PolicyError, blamed
 from cogradio.engine.spectrum.blame import Blame
+from cogradio.engine.spectrum.channel_lists import places_in
 from cogradio.engine.spectrum.knowledge import SpectrumKnowledge
 from cogradio.engine.spectrum.noise_floor import NoiseFloor
 from cogradio.engine.spectrum.policies import SpectrumPolicy
@@ -47,13 +49,13 @@ class SpectrumAccess:
         """The channels to sense, in the order in which to prefer them."""
         count, name = self._settings.channels_per_slot, self._settings.policy
         if self.floor.unsurveyed:
-            return list(self.floor.unsurveyed)[:count]
+            return list(islice(self.floor.unsurveyed, count))
         ranking = blamed(name, self.policy.rank, slot, self.knowledge)
         if name not in SPECTRUM_POLICIES and not _ranks_each_once(ranking, self._channels):
             raise PolicyError(
                 f"policy {name} ranked {ranking!r}, not each of the channels {self._channels} once"
             )
-        return [int(channel) for channel in ranking[:count]]
+        return np.asarray(ranking[:count]).tolist()
 
     def threshold_db(self, slot: int, channel: int) -> float:
         """The reading below which to send in this slot."""
@@ -70,10 +72,9 @@ class SpectrumAccess:
             channel = reading.channel
             idle = self.floor.record(report.slot, channel, reading.energy_db)
             self.knowledge.record(report.slot, channel, idle)
-            beliefs[channel] = self.knowledge.idle[channel]
-            self._busy_readings = (
-                0 if reading.idle or self.floor.unsurveyed else self._busy_readings + 1
-            )
+            beliefs[channel] = self.knowledge.idle.item(channel)
+            is_busy = not (reading.idle or self.floor.unsurveyed)
+            self._busy_readings = self._busy_readings + 1 if is_busy else 0
             if self._busy_readings == _BUSY_NOTICE:
                 self.notices.append(self._why_all_is_busy(reading))
         for result in report.results:
@@ -95,7 +96,7 @@ class SpectrumAccess:
         fresh = SpectrumAccess(kind, settings, radio, self._rng)
 
         def apply() -> None:
-            formers = _places(radio.channels_hz, self._channels_hz)
+            formers = places_in(self._channels_hz, radio.channels_hz)
             fresh.knowledge = self.knowledge.renumbered(formers)
             fresh.floor.take_over(self.floor, formers)
             fresh._blame = self._blame
@@ -111,13 +112,11 @@ class SpectrumAccess:
         """Raises ValueError, and changes nothing, if the arrays are not a `memory`."""
         stored_hz = np.ravel(arrays.get("channels_hz", ())).tolist()
         stored = SpectrumKnowledge.recalled(arrays, len(stored_hz))
-        self.knowledge = stored.renumbered(_places(self._channels_hz, stored_hz))
+        self.knowledge = stored.renumbered(places_in(stored_hz, self._channels_hz))
 
     def _why_all_is_busy(self, last: Reading) -> str:
-        notice, quietest_db = (
-            f"nothing has read idle in {_BUSY_NOTICE} looks",
-            self.floor.quietest_db,
-        )
+        notice = f"nothing has read idle in {_BUSY_NOTICE} looks"
+        quietest_db = self.floor.quietest_db
         if quietest_db is not None and not self.floor.is_borne_out:
             return (
                 f"{notice}: the quietest level could be a steady signal; if it is noise, set"
@@ -132,10 +131,9 @@ class SpectrumAccess:
         if result.outcome == "fault":
             return
         passed = result.outcome == "ack"
-        self.knowledge.record_return(
-            result.slot, result.channel, self._rates[result.method] * passed
-        )
-        if result.slot == self.knowledge.seen[result.channel]:
+        achieved = self._rates[result.method] * passed
+        self.knowledge.record_return(result.slot, result.channel, achieved)
+        if result.slot == self.knowledge.seen.item(result.channel):
             loss = min(max(self._blame.clear_loss_rate, 0.02), _LOSS_UNDER_A_PRIMARY)
             if_idle, if_busy = abs(passed - loss), abs(passed - _LOSS_UNDER_A_PRIMARY)
             self.knowledge.record(result.slot, result.channel, if_idle / (if_idle + if_busy))
@@ -148,8 +146,3 @@ def _ranks_each_once(ranking: object, channels: list[int]) -> bool:
         and all(isinstance(number, Integral) for number in numbers)
         and sorted(numbers) == channels
     )
-
-
-def _places(wanted_hz: Sequence[float], known_hz: Sequence[float]) -> list[int | None]:
-    numbers = {frequency: number for number, frequency in enumerate(known_hz)}
-    return [numbers.get(frequency) for frequency in wanted_hz]

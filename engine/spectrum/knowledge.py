@@ -51,17 +51,19 @@ class SpectrumKnowledge:
 
     def record_return(self, slot: int, channel: int, achieved: float) -> None:
         """The rate × success of a frame that had the channel to itself."""
-        total, frames, then = self._carried[channel].tolist()
-        kept = math.exp(min(then - slot, 0) / _GOODPUT_MEMORY)
-        self._carried[channel] = total * kept + achieved, frames * kept + 1, max(slot, then)
+        _record_return(self._carried, slot, channel, float(achieved))
 
     def hypotheses(self, slot: int) -> np.ndarray:
         """[channel, draw] of (P(idle) in `slot`, p01, p11), spread over the posterior."""
-        return _hypotheses(self._cells, self._idle_by_cell, self.seen, slot)
+        hypotheses = np.empty((len(self.seen), _DRAWS, 3))
+        _hypothesise(self._cells, self._idle_by_cell, self.seen, slot, hypotheses)
+        return hypotheses
 
     def worth(self, slot: int) -> np.ndarray:
         """What an idle slot on each channel carries, over what one on the best does."""
-        return _worth(self._carried, slot)
+        worth = np.empty(len(self.seen))
+        _appraise(self._carried, slot, worth)
+        return worth
 
     def renumbered(self, formers: Sequence[int | None]) -> "SpectrumKnowledge":
         """For another list of channels, given the number that each had here, if any."""
@@ -123,9 +125,8 @@ def _record(
     if gap:
         counts[channel, int(evidence > 0.5)] += 1
         _redraw(posterior, pooled, cells, seen, slot, channel)
-        _redraw(
-            posterior, pooled, cells, seen, slot, slot % len(seen)
-        )  # so that the others age too
+        other = slot % len(seen)  # so that the others age too
+        _redraw(posterior, pooled, cells, seen, slot, other)
 
 
 @kernel
@@ -142,24 +143,34 @@ def _redraw(
 
 
 @kernel
-def _hypotheses(
-    cells: np.ndarray, idle_by_cell: np.ndarray, seen: np.ndarray, slot: int
-) -> np.ndarray:
-    hypotheses = np.empty((len(cells), _DRAWS, 3))
-    for channel in range(len(cells)):
-        for n, cell in enumerate(cells[channel]):
-            gap = max(slot - seen[channel], 0)
-            hypotheses[channel, n, 0] = belief_in_cell(idle_by_cell[channel, cell], cell, gap)
-            hypotheses[channel, n, 1], hypotheses[channel, n, 2] = P01[cell], P11[cell]
-    return hypotheses
+def _record_return(carried: np.ndarray, slot: int, channel: int, achieved: float) -> None:
+    total, frames, then = carried[channel]
+    kept = math.exp(min(then - slot, 0) / _GOODPUT_MEMORY)
+    carried[channel] = total * kept + achieved, frames * kept + 1, max(slot, then)
 
 
 @kernel
-def _worth(carried: np.ndarray, slot: int) -> np.ndarray:
-    totals, frames, best = np.empty(len(carried)), np.empty(len(carried)), 1e-9
+def _hypothesise(
+    cells: np.ndarray, idle_by_cell: np.ndarray, seen: np.ndarray, slot: int, hypotheses: np.ndarray
+) -> None:
+    for channel in range(len(cells)):
+        gap = max(slot - seen[channel], 0)
+        for n in range(_DRAWS):
+            cell = cells[channel, n]
+            hypotheses[channel, n, 0] = belief_in_cell(idle_by_cell[channel, cell], cell, gap)
+            hypotheses[channel, n, 1], hypotheses[channel, n, 2] = P01[cell], P11[cell]
+
+
+@kernel
+def _appraise(carried: np.ndarray, slot: int, worth: np.ndarray) -> None:
+    frames, best, most = np.empty(len(carried)), 1e-9, 0.0
     for channel in range(len(carried)):
         kept = np.exp(min(carried[channel, 2] - slot, 0) / _GOODPUT_MEMORY)
-        totals[channel], frames[channel] = carried[channel, 0] * kept, carried[channel, 1] * kept
-        best = max(best, totals[channel] / (frames[channel] + _GOODPUT_PRIOR))
-    worth = (totals + _GOODPUT_PRIOR * best) / (frames + _GOODPUT_PRIOR)
-    return worth / worth.max()
+        worth[channel] = carried[channel, 0] * kept
+        frames[channel] = carried[channel, 1] * kept + _GOODPUT_PRIOR
+        best = max(best, worth[channel] / frames[channel])
+    for channel in range(len(carried)):
+        worth[channel] = (worth[channel] + _GOODPUT_PRIOR * best) / frames[channel]
+        most = max(most, worth[channel])
+    for channel in range(len(carried)):
+        worth[channel] /= most

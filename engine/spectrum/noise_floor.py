@@ -95,10 +95,8 @@ class NoiseFloor:
 
     def take_over(self, other: "NoiseFloor", formers: Sequence[int | None]) -> None:
         """Go on from another design's findings, given the number that each channel had there."""
-        self._shared.level_db, self._shared.variance = (
-            other._shared.level_db,
-            other._shared.variance,
-        )
+        self._shared.level_db = other._shared.level_db
+        self._shared.variance = other._shared.variance
         self.is_borne_out = other.is_borne_out
         for channel, former in enumerate(formers):
             if former is not None and former not in other.unsurveyed:

@@ -35,9 +35,8 @@ class Whittle(SpectrumPolicy):
         else:
             hypotheses, overdue = self._given, -1
             _fill_beliefs(hypotheses, knowledge.seen, knowledge.idle, slot)
-        costs = _costs(
-            hypotheses, knowledge.worth(slot), knowledge.seen, overdue, self._looks_ahead
-        )
+        costs = -knowledge.worth(slot)
+        _weigh(costs, hypotheses, knowledge.seen, overdue, self._looks_ahead)
         return costs.argsort()
 
 
@@ -59,20 +58,19 @@ def _fill_beliefs(hypotheses: np.ndarray, seen: np.ndarray, idle: np.ndarray, sl
 
 
 @kernel
-def _costs(
-    hypotheses: np.ndarray, worth: np.ndarray, seen: np.ndarray, overdue: int, looks_ahead: bool
-) -> np.ndarray:
-    """Lowest for the channel to sense first."""
+def _weigh(
+    costs: np.ndarray, hypotheses: np.ndarray, seen: np.ndarray, overdue: int, looks_ahead: bool
+) -> None:
+    """Multiply each cost by its channel's index, so that the lowest is the one to sense first."""
     channels, draws, _ = hypotheses.shape
-    costs = np.empty(channels)
     for channel in range(channels):
         mean = square = 0.0
         for n in range(draws):
-            omega, p01, p11 = hypotheses[channel, n]
+            omega = hypotheses[channel, n, 0]
+            p01, p11 = hypotheses[channel, n, 1], hypotheses[channel, n, 2]
             index = closed_form(omega, p01, p11) if looks_ahead else omega
             index += 1e-3 * omega  # it is flat over part of a negatively correlated channel's range
             mean, square = mean + index / draws, square + index**2 / draws
         spread = np.sqrt(max(square - mean**2, 0.0)) if draws > 1 else 0.0
         is_overdue = max(seen[channel], 0) < overdue
-        costs[channel] = -(mean + _OPTIMISM * spread) * worth[channel] - 2 * is_overdue
-    return costs
+        costs[channel] = costs[channel] * (mean + _OPTIMISM * spread) - 2 * is_overdue

@@ -109,7 +109,7 @@ def test_the_forecast_of_an_autoregression_is_near_the_closed_form(horizon):
     errors, variances = [], []
     for slot in range(5000):
         forecast.record(slot, [20 + series[slot], 12.0])
-        mean, variance = forecast.predict(slot + horizon)[0]
+        mean, variance = forecast.predict(slot + horizon)[0][0]
         errors.append(20 + series[slot + horizon] - mean)
         variances.append(variance)
     least = (1 - memory ** (2 * horizon)) / (1 - memory**2)
@@ -122,6 +122,5 @@ def test_the_forecast_stays_sane_on_gaps_and_reordering():
     slots = np.cumsum(rng.choice([1, 1, 1, 2, 9, 70, 300], 3000))
     for slot in slots[np.argsort(slots + rng.uniform(0, 90, len(slots)))].tolist():
         forecast.record(slot, rng.normal([20, 10, 12], 0.5).tolist())
-        assert forecast.predict(forecast.newest + int(rng.integers(1, 99)))[:, 0] == pytest.approx(
-            [20, 10, 12], abs=3
-        )
+        expected, _, _ = forecast.predict(forecast.newest + int(rng.integers(1, 99)))
+        assert expected[:, 0] == pytest.approx([20, 10, 12], abs=3)
