@@ -10,7 +10,7 @@ from cogradio.daemon.plugins import LINK, SPECTRUM
 from cogradio.engine.link.adaptation import rehearse
 from cogradio.engine.spectrum.access import SpectrumAccess
 from cogradio.engine.spectrum.settings import SpectrumSettings
-from cogradio.engine.vocabulary import Capabilities, Reading, Report
+from cogradio.engine.vocabulary import Capabilities, FrameResult, Reading, Report
 
 log = logging.getLogger(__name__)
 
@@ -33,4 +33,6 @@ def rehearse_spectrum(settings: SpectrumSettings, radio: Capabilities) -> None:
     trial.floor.unsurveyed.clear()  # the survey would keep the policy from being asked
     for slot in range(3):
         readings = tuple(Reading(each, radio.noise_floor_db, True) for each in trial.decide(slot))
-        trial.learn(Report(slot, 0.0, 0.0, readings))
+        trial.threshold_db(slot, 0)
+        results = (FrameResult(slot, 0.0, slot, 0, 0, 0, "ack"),)
+        trial.learn(Report(slot, 0.0, 0.0, readings, results=results))

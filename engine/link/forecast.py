@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cogradio.engine.bundle import Bundle, bundled
 from cogradio.engine.jit import Arrays, kernel
 from cogradio.engine.link.jumps import chance_of_return, is_jump, no_jumps, record_errors
 from cogradio.engine.link.predictors import HORIZONS, foresee, train, untrained
@@ -48,14 +49,14 @@ class Forecast:
             asked_at=np.full(len(HORIZONS), -_IN_USE_FOR),
             jumps=no_jumps(),
         )
-        self._past = tuple(past)  # a plain tuple dispatches faster
         self._predictors = untrained(series, features)
+        self._bundle = bundled(tuple(past), self._predictors)
         self._level = np.array([(UNKNOWN_DB, _UNKNOWN_VARIANCE)] * modes + [(TYPICAL_SPREAD_DB, 0)])
 
     def record(self, slot: int, values: Sequence[float]) -> None:
         measured = np.array(values, float)
         self.restlessness_db = _record(
-            slot, self.newest, measured, self.restlessness_db, self._past, self._predictors
+            self._bundle, slot, self.newest, measured, self.restlessness_db
         )
         if slot > self.newest:
             self.newest = slot
@@ -66,13 +67,13 @@ class Forecast:
         expected = self._level.copy()
         if self.newest < 0:
             return expected, 0.0, 0.0
-        jump_db, chance = _predict(slot, self.newest, expected, self._past, self._predictors)
+        jump_db, chance = _predict(self._bundle, slot, self.newest, expected)
         return expected, jump_db, chance
 
     def lasting(self) -> dict[str, np.ndarray]:
         """How the channel moves, and where it was last."""
         if self.newest >= 0:
-            _expect(self.newest, 0, self._level, self._past, self._predictors)
+            _expect(self._bundle, self.newest, 0, self._level)
         names = "weights", "covariances", "errors"
         return dict(zip(names, self._predictors, strict=True), level=self._level)
 
@@ -94,10 +95,8 @@ def _horizon(ahead: int) -> int:
 
 
 @kernel
-def _expect(
-    newest: int, horizon: int, expected: np.ndarray, rings: Arrays, predictors: Arrays
-) -> None:
-    past, row = _Past(*rings), newest % _RING
+def _expect(bundle: Bundle, newest: int, horizon: int, expected: np.ndarray) -> None:
+    past, predictors, row = _Past(*bundle.arrays[0]), bundle.arrays[1], newest % _RING
     for series in range(len(expected)):
         change, expected[series, 1] = foresee(predictors, horizon, series, past.features[row])
         level_db = past.jumps[0].level_db * (series < len(expected) - 1)
@@ -105,26 +104,19 @@ def _expect(
 
 
 @kernel
-def _predict(
-    slot: int, newest: int, expected: np.ndarray, rings: Arrays, predictors: Arrays
-) -> tuple[float, float]:
-    past, horizon = _Past(*rings), _horizon(slot - newest)
+def _predict(bundle: Bundle, slot: int, newest: int, expected: np.ndarray) -> tuple[float, float]:
+    past, horizon = _Past(*bundle.arrays[0]), _horizon(slot - newest)
     past.asked_at[horizon] = slot
-    _expect(newest, horizon, expected, rings, predictors)
+    _expect(bundle, newest, horizon, expected)
     return -past.jumps[0].last_db, chance_of_return(past.jumps[0], slot - newest)
 
 
 @kernel
 def _record(
-    slot: int,
-    newest: int,
-    measured: np.ndarray,
-    restlessness_db: float,
-    rings: Arrays,
-    predictors: Arrays,
+    bundle: Bundle, slot: int, newest: int, measured: np.ndarray, restlessness_db: float
 ) -> float:
     """Returns the new restlessness."""
-    past, modes = _Past(*rings), len(measured) - 1
+    past, predictors, modes = _Past(*bundle.arrays[0]), bundle.arrays[1], len(measured) - 1
     if newest < 0:
         for series in range(len(measured)):
             past.values[:, series] = measured[series]
@@ -132,7 +124,7 @@ def _record(
         return restlessness_db
     else:
         expected = np.empty((len(measured), 2))
-        _expect(newest, _horizon(slot - newest), expected, rings, predictors)
+        _expect(bundle, newest, _horizon(slot - newest), expected)
         errors_db = measured[:modes] - expected[:modes, 0]
         if slot > newest:
             record_errors(past.jumps[0], slot - newest, errors_db)

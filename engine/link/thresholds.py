@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogradio.engine.jit import Arrays, kernel
+from cogradio.engine.bundle import Bundle, bundled
+from cogradio.engine.jit import kernel
 from cogradio.engine.link.offsets import (
     TERMS,
     WHOLE_RADIO,
-    Offsets,
     design_offsets,
     mode_numbers,
     order_numbers,
@@ -55,7 +55,6 @@ class Posterior(NamedTuple):
 class Thresholds:
     def __init__(self, methods: Sequence[Method], curves: Sequence[Curve], published: bool) -> None:
         design = design_offsets(methods, curves, published)
-        self._design = tuple(design)
         modes, orders = mode_numbers(methods), order_numbers(methods)
         columns = (
             [curve.threshold_db for curve in curves],
@@ -70,7 +69,7 @@ class Thresholds:
             np.tile(_BLUR_PRIOR, (modes.max() + 1, 1)),
             np.zeros(2),
         )
-        self._posterior = tuple(self.posterior)  # a plain tuple dispatches faster
+        self._bundle = bundled(tuple(self.posterior), self._methods, tuple(design)[2:])
         self._outcomes, self._spread_db = 0, TYPICAL_SPREAD_DB
 
     def assess(
@@ -81,7 +80,7 @@ class Thresholds:
         With `jump_chance`, the SNR is `jump_db` away from that.
         """
         verdict = np.zeros((4, len(self._methods)))  # a kernel is slow to hand over its own
-        _assess(forecast, jump_db, jump_chance, curiosity, self._posterior, self._methods, verdict)
+        _assess(self._bundle, forecast, jump_db, jump_chance, curiosity, verdict)
         return verdict
 
     def indices(
@@ -103,14 +102,15 @@ class Thresholds:
     ) -> None:
         """`weight` trials, of which a share `passed`. `variance` is the doubt about their SNR, and
         `mishap` the chance of a failure that has nothing to do with the method."""
-        frame = snr_db, variance, spread_db, mishap, self._posterior, self._methods
+        bundle = self._bundle
         if passed > 0:
-            _record(method, True, weight * passed, *frame)
+            _record(bundle, method, True, weight * passed, snr_db, variance, spread_db, mishap)
         if passed < 1:
-            _record(method, False, weight * (1 - passed), *frame)
+            weight *= 1 - passed
+            _record(bundle, method, False, weight, snr_db, variance, spread_db, mishap)
         self._outcomes += 1
         if self._outcomes % _AGEING_PERIOD == 0:
-            _age(abs(spread_db - self._spread_db), self._posterior, self._design)
+            _age(bundle, abs(spread_db - self._spread_db))
             self._spread_db = spread_db
 
     def check(self) -> None:
@@ -155,15 +155,14 @@ def _scale(term: int, snr_db: float, spread_db: float) -> float:
 
 @kernel
 def _assess(
+    bundle: Bundle,
     forecast: np.ndarray,
     jump_db: float,
     jump_chance: float,
     curiosity: float,
-    posterior: Arrays,
-    methods: np.ndarray,
     verdict: np.ndarray,
 ) -> None:
-    offsets, covariance, ceilings, blurs, _ = posterior
+    (offsets, covariance, ceilings, blurs, _), methods, _ = bundle.arrays
     weights = np.empty(TERMS)
     for number, method in enumerate(methods):
         snr_db, places = forecast[method.mode, 0], method.places
@@ -207,6 +206,7 @@ def _likelihood(
 
 @kernel
 def _record(
+    bundle: Bundle,
     number: int,
     success: bool,
     part: float,
@@ -214,14 +214,12 @@ def _record(
     variance: float,
     spread_db: float,
     mishap: float,
-    posterior: Arrays,
-    methods: np.ndarray,
 ) -> None:
     """Assumed-density filtering: the Gaussian with the moments of the exact posterior.
 
     The outcome counts as `part` of a trial.
     """
-    offsets, covariance, ceilings, blurs, change = posterior
+    (offsets, covariance, ceilings, blurs, change), methods, _ = bundle.arrays
     method, weights, pull = methods[number], np.empty(TERMS), np.zeros(len(offsets))
     mode, order, places = method.mode, method.order, method.places
     margin, sharp = snr_db - method.threshold_db, variance + method.variance
@@ -265,16 +263,16 @@ def _record(
 
 
 @kernel
-def _age(motion_db: float, posterior: Arrays, priors: Arrays) -> None:
+def _age(bundle: Bundle, motion_db: float) -> None:
     """Everything relaxes towards its prior."""
-    offsets, covariance, ceilings, blurs, _ = posterior
-    design = Offsets(*priors)
-    kept = np.exp(-_AGEING_PERIOD * design.per_frame - min(motion_db, 8.0) * design.per_motion)
+    (offsets, covariance, ceilings, blurs, _), _, priors = bundle.arrays
+    means, variances, per_frame, per_motion = priors
+    kept = np.exp(-_AGEING_PERIOD * per_frame - min(motion_db, 8.0) * per_motion)
     for row in range(len(offsets)):
-        offsets[row] += (1 - kept[row]) * (design.means[row] - offsets[row])
+        offsets[row] += (1 - kept[row]) * (means[row] - offsets[row])
         for n in range(len(offsets)):
             covariance[row, n] *= kept[row] * kept[n]
-        covariance[row, row] += (1 - kept[row] ** 2) * design.variances[row]
+        covariance[row, row] += (1 - kept[row] ** 2) * variances[row]
     _heal(ceilings, _CEILING_PRIOR, _AGEING_PERIOD * _HEALING)
     _heal(blurs, _BLUR_PRIOR, _AGEING_PERIOD * _HEALING)
 

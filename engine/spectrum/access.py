@@ -50,12 +50,14 @@ class SpectrumAccess:
         count, name = self._settings.channels_per_slot, self._settings.policy
         if self.floor.unsurveyed:
             return list(islice(self.floor.unsurveyed, count))
+        if name in SPECTRUM_POLICIES:
+            return blamed(name, self.policy.leaders, slot, self.knowledge, count)
         ranking = blamed(name, self.policy.rank, slot, self.knowledge)
-        if name not in SPECTRUM_POLICIES and not _ranks_each_once(ranking, self._channels):
+        if not _ranks_each_once(ranking, self._channels):
             raise PolicyError(
                 f"policy {name} ranked {ranking!r}, not each of the channels {self._channels} once"
             )
-        return np.asarray(ranking[:count]).tolist()
+        return [int(channel) for channel in ranking[:count]]
 
     def threshold_db(self, slot: int, channel: int) -> float:
         """The reading below which to send in this slot."""

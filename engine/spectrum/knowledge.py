@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cogradio.engine.bundle import Bundle, bundled
 from cogradio.engine.jit import kernel
 from cogradio.engine.spectrum.posterior import (
     P01,
@@ -37,6 +38,11 @@ class SpectrumKnowledge:
         self._idle_by_cell = np.tile(STATIONARY, (channels, 1))
         self._cells = np.empty((channels, _DRAWS), np.int64)
         self._carried = np.zeros((channels, 3))  # Σ return, frames, and the slot of the last
+        self._pooled = np.empty(len(PRIOR))  # the sum of all posteriors
+        self._bundle = bundled(
+            self._posterior, self._pooled, self._cells, self.seen,
+            self._idle_by_cell, self.idle, self.counts,
+        )  # fmt: skip
         self._redraw_all()
 
     def record(self, slot: int, channel: int, idle: float) -> None:
@@ -44,10 +50,7 @@ class SpectrumKnowledge:
 
         A slot may bring several pieces of evidence. Any older than the last reading is left out.
         """
-        _record(
-            self._posterior, self._idle_by_cell, self._pooled, self._cells,
-            self.seen, self.idle, self.counts, slot, channel, float(idle),
-        )  # fmt: skip
+        _record(self._bundle, slot, channel, float(idle))
 
     def record_return(self, slot: int, channel: int, achieved: float) -> None:
         """The rate × success of a frame that had the channel to itself."""
@@ -56,7 +59,7 @@ class SpectrumKnowledge:
     def hypotheses(self, slot: int) -> np.ndarray:
         """[channel, draw] of (P(idle) in `slot`, p01, p11), spread over the posterior."""
         hypotheses = np.empty((len(self.seen), _DRAWS, 3))
-        _hypothesise(self._cells, self._idle_by_cell, self.seen, slot, hypotheses)
+        _hypothesise(self._bundle, slot, hypotheses)
         return hypotheses
 
     def worth(self, slot: int) -> np.ndarray:
@@ -71,7 +74,7 @@ class SpectrumKnowledge:
         for channel, former in enumerate(formers):
             for name in _BY_CHANNEL if former is not None else ():
                 getattr(other, name)[channel] = getattr(self, name)[former]
-        other._pooled = other._posterior.sum(axis=0, dtype=float)
+        other._pooled[:] = other._posterior.sum(axis=0, dtype=float)
         return other
 
     def memory(self) -> dict[str, np.ndarray]:
@@ -99,24 +102,14 @@ class SpectrumKnowledge:
         return knowledge
 
     def _redraw_all(self) -> None:
-        self._pooled = self._posterior.sum(axis=0, dtype=float)
+        self._pooled[:] = self._posterior.sum(axis=0, dtype=float)
         for channel in range(len(self.seen)):
-            _redraw(self._posterior, self._pooled, self._cells, self.seen, 0, channel)
+            _redraw(self._bundle, 0, channel)
 
 
 @kernel
-def _record(
-    posterior: np.ndarray,
-    idle_by_cell: np.ndarray,
-    pooled: np.ndarray,
-    cells: np.ndarray,
-    seen: np.ndarray,
-    idle: np.ndarray,
-    counts: np.ndarray,
-    slot: int,
-    channel: int,
-    evidence: float,
-) -> None:
+def _record(bundle: Bundle, slot: int, channel: int, evidence: float) -> None:
+    posterior, pooled, _, seen, idle_by_cell, idle, counts = bundle.arrays
     gap, evidence = slot - seen[channel], min(max(evidence, _CERTAINTY), 1 - _CERTAINTY)
     if gap < 0:
         return
@@ -124,20 +117,13 @@ def _record(
     seen[channel] = slot
     if gap:
         counts[channel, int(evidence > 0.5)] += 1
-        _redraw(posterior, pooled, cells, seen, slot, channel)
-        other = slot % len(seen)  # so that the others age too
-        _redraw(posterior, pooled, cells, seen, slot, other)
+        _redraw(bundle, slot, channel)
+        _redraw(bundle, slot, slot % len(seen))  # so that the others age too
 
 
 @kernel
-def _redraw(
-    posterior: np.ndarray,
-    pooled: np.ndarray,
-    cells: np.ndarray,
-    seen: np.ndarray,
-    slot: int,
-    channel: int,
-) -> None:
+def _redraw(bundle: Bundle, slot: int, channel: int) -> None:
+    posterior, pooled, cells, seen = bundle.arrays[:4]
     offset = (slot + channel) * _GOLDEN % 1
     draw(posterior[channel], pooled, len(seen), slot - seen[channel], offset, cells[channel])
 
@@ -150,9 +136,8 @@ def _record_return(carried: np.ndarray, slot: int, channel: int, achieved: float
 
 
 @kernel
-def _hypothesise(
-    cells: np.ndarray, idle_by_cell: np.ndarray, seen: np.ndarray, slot: int, hypotheses: np.ndarray
-) -> None:
+def _hypothesise(bundle: Bundle, slot: int, hypotheses: np.ndarray) -> None:
+    cells, seen, idle_by_cell = bundle.arrays[2:5]
     for channel in range(len(cells)):
         gap = max(slot - seen[channel], 0)
         for n in range(_DRAWS):

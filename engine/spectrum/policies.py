@@ -25,6 +25,10 @@ class SpectrumPolicy(ABC):
     def rank(self, slot: int, knowledge: SpectrumKnowledge) -> Ranking:
         """Every channel, the most promising first."""
 
+    def leaders(self, slot: int, knowledge: SpectrumKnowledge, count: int) -> list[int]:
+        """The head of the ranking, which a built-in policy may find without the rest."""
+        return np.asarray(self.rank(slot, knowledge))[:count].tolist()
+
 
 class Thompson(SpectrumPolicy):
     """By a draw from the Beta posterior of each channel's idle share, times its worth."""

@@ -6,9 +6,13 @@ never steps up, and a CUSUM test steps it down as soon as something quieter show
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-_OWN_DRIFT = 3e-6  # dB² a slot
+import numpy as np
+
+from cogradio.engine.jit import kernel
+
+_OWN_DRIFT, _SHARED_DRIFT = 3e-6, 3e-5  # dB² a slot
 _UNMODELLED = 0.05**2  # dB²
 _STRONG_DENSITY = 1 / 30  # per dB
 _SHARE_GAIN, _HEIGHT_GAIN = 1 / 15, 1 / 100
@@ -16,26 +20,23 @@ _LEAST_SHARES = 0.001, 0.06, 0.02  # so that a newcomer is taken for a signal at
 _SELDOM = 0.3  # a share of quiet readings
 _QUIETER_SHARE, _MOST_SUSPICION, _ALARM = 0.05, 5.0, 24.0  # assumed; from one reading; in all
 
-
-class Drift:
-    """A level that wanders, as a Kalman filter knows it."""
-
-    def __init__(self, level_db: float, variance: float, rate: float, most: float) -> None:
-        self.level_db, self.variance = level_db, variance
-        self._rate, self._most, self._slot = rate, most, 0
-
-    def variance_in(self, slot: int) -> float:
-        return min(self.variance + self._rate * max(slot - self._slot, 0), self._most)
-
-    def advance(self, slot: int) -> None:
-        self.variance, self._slot = self.variance_in(slot), max(slot, self._slot)
-
-    def correct(self, excess_db: float, weight: float) -> float:
-        """`weight` is the reading's credit over its whole variance. Returns the change."""
-        gain = weight * self.variance
-        self.level_db += gain * excess_db
-        self.variance *= 1 - gain
-        return gain * excess_db
+Level = Any  # a record of these fields; the drift that all channels share uses the first five
+_FIELDS = [
+    ("level_db", float),  # a channel's is relative to the shared one
+    ("variance", float),  # as a Kalman filter knows it
+    ("rate", float),  # at which that grows
+    ("most", float),  # and how far
+    ("slot", int),
+    ("weak_db", float),
+    ("shares", float, 3),  # of readings: quiet, weak, strong
+    ("readings", int),
+    ("quiet_readings", float),
+    ("returns", int),  # signals that came and went
+    ("was_busy", bool),
+    ("is_floor", bool),
+    ("suspicion", float),  # that this level is a signal
+    ("suspect_db", float),  # and the quieter one that says so
+]
 
 
 class Scale(NamedTuple):
@@ -48,72 +49,110 @@ class Scale(NamedTuple):
         return self.gap_db / 4
 
 
-class QuietLevel:
-    """Its levels are relative to the drift that all channels share."""
-
-    def __init__(self, level_db: float, scale: Scale) -> None:
-        self.scale, most = scale, scale.most_error_db**2
-        self.own = Drift(level_db, most, _OWN_DRIFT, most)
-        self.quiet_readings, self.returns = 0.0, 0  # the second counts signals that came and went
-        self.is_floor = False
-        self.quieter_db: float | None = None  # a level that has shown that this one is a signal
-        self._weak_db = scale.gap_db
-        self._shares = [0.5, 0.25, 0.25]  # of readings: quiet, weak, strong
-        self._readings, self._was_busy = 0, False
-        self._suspicion = self._suspect_db = 0.0
-
-    @property
-    def highest_db(self) -> float:
-        return self.own.level_db + 2 * self.own.variance**0.5
-
-    def record(self, slot: int, level_db: float, shared: Drift) -> float:
-        """Returns P(quiet) by this reading alone, from even odds. Only a floor moves `shared`."""
-        own, (noise, gap_db) = self.own, self.scale
-        own.advance(slot)
-        excess_db = level_db - own.level_db
-        variance = noise + own.variance + shared.variance * self.is_floor
-        width = math.sqrt(variance + _UNMODELLED)
-
-        bounded_db = max(excess_db, -gap_db - 8 * width)
-        if_quiet, if_weak = _normal(bounded_db, width), _normal(bounded_db - self._weak_db, width)
-        if_strong = _STRONG_DENSITY * math.erfc((gap_db + width - excess_db) / width / 2**0.5) / 2
-        quiet_share, weak_share, strong_share = map(max, self._shares, _LEAST_SHARES)
-        quiet, weak, strong = quiet_share * if_quiet, weak_share * if_weak, strong_share * if_strong
-        total = quiet + weak + strong + 1e-300
-        self._suspect(level_db, _normal(max(excess_db + gap_db, 0), width) / total)
-        self._count(quiet / total, weak / total, strong / total)
-        if excess_db > -4 * width:  # else it is a quieter level, or a glitch
-            self.quiet_readings += quiet / total
-            rise_db = own.correct(excess_db, quiet / total / variance)
-            if self.is_floor:
-                rise_db += shared.correct(excess_db, quiet / total / variance)
-            self._follow_weak(weak / total * (excess_db - self._weak_db), rise_db, width)
-        return if_quiet / (if_quiet + (weak + strong) / (weak_share + strong_share) + 1e-300)
-
-    def _count(self, *parts: float) -> None:
-        self._readings += 1
-        gain = max(_SHARE_GAIN, 1 / (self._readings + 1))
-        for n, part in enumerate(parts):
-            self._shares[n] += gain * (part - self._shares[n])
-        self.returns += self._was_busy and parts[0] > 0.5
-        self._was_busy = parts[0] < 0.01 or (self._was_busy and parts[0] <= 0.5)
-
-    def _follow_weak(self, surprise_db: float, rise_db: float, width: float) -> None:
-        """Where a weak signal hides the level, the level must stay under it, and fall with it."""
-        hidden = max(1 - self._shares[0] / _SELDOM, 0) * self._shares[1]
-        weak_db = self._weak_db + _HEIGHT_GAIN * surprise_db - hidden * rise_db
-        least_db = self.scale.gap_db - width / 10
-        self.own.level_db -= hidden * max(least_db - weak_db, 0)
-        self._weak_db = min(max(weak_db, least_db), self.scale.gap_db + 3 * width)
-
-    def _suspect(self, level_db: float, odds: float) -> None:
-        added = min(math.log1p(_QUIETER_SHARE * (odds - 1)), _MOST_SUSPICION)
-        self._suspicion = max(self._suspicion + added, 0.0)
-        if added > 0:
-            self._suspect_db += (level_db - self._suspect_db) * added / self._suspicion
-        if self._suspicion > _ALARM:
-            self.quieter_db = self._suspect_db
+def unknown_levels(count: int, level_db: float, scale: Scale) -> np.ndarray:
+    levels = np.zeros(count, np.dtype(_FIELDS, align=True))
+    levels["level_db"], levels["rate"] = level_db, _OWN_DRIFT
+    levels["variance"] = levels["most"] = scale.most_error_db**2
+    levels["weak_db"], levels["shares"] = scale.gap_db, (0.5, 0.25, 0.25)
+    return levels
 
 
+def shared_drift(level_db: float, scale: Scale) -> np.ndarray:
+    """An array of one."""
+    drift = unknown_levels(1, level_db, scale)
+    drift["variance"], drift["rate"] = 0, _SHARED_DRIFT
+    return drift
+
+
+@kernel
+def variance_in(drift: Level, slot: int) -> float:
+    return min(drift.variance + drift.rate * max(slot - drift.slot, 0), drift.most)
+
+
+@kernel
+def is_refuted(level: Level) -> bool:
+    return level.suspicion > _ALARM
+
+
+@kernel
+def take_reading(
+    level: Level, shared: Level, slot: int, energy_db: float, noise: float, gap_db: float
+) -> float:
+    """Returns P(quiet) by this reading alone, from even odds. Only a floor moves `shared`."""
+    _advance(shared, slot)
+    _advance(level, slot)
+    reading_db = energy_db - shared.level_db
+    excess_db = reading_db - level.level_db
+    variance = noise + level.variance + shared.variance * level.is_floor
+    width = math.sqrt(variance + _UNMODELLED)
+
+    bounded_db = max(excess_db, -gap_db - 8 * width)
+    if_quiet, if_weak = _normal(bounded_db, width), _normal(bounded_db - level.weak_db, width)
+    if_strong = _STRONG_DENSITY * math.erfc((gap_db + width - excess_db) / width / 2**0.5) / 2
+    weak_share, strong_share = _share(level, 1), _share(level, 2)
+    quiet = _share(level, 0) * if_quiet
+    weak, strong = weak_share * if_weak, strong_share * if_strong
+    total = quiet + weak + strong + 1e-300
+    _suspect(level, reading_db, _normal(max(excess_db + gap_db, 0), width) / total)
+    _count(level, (quiet / total, weak / total, strong / total))
+    if excess_db > -4 * width:  # else it is a quieter level, or a glitch
+        level.quiet_readings += quiet / total
+        rise_db = _correct(level, excess_db, quiet / total / variance)
+        if level.is_floor:
+            rise_db += _correct(shared, excess_db, quiet / total / variance)
+        _follow_weak(level, weak / total * (excess_db - level.weak_db), rise_db, width, gap_db)
+    return if_quiet / (if_quiet + (weak + strong) / (weak_share + strong_share) + 1e-300)
+
+
+@kernel
+def _advance(drift: Level, slot: int) -> None:
+    drift.variance, drift.slot = variance_in(drift, slot), max(slot, drift.slot)
+
+
+@kernel
+def _correct(drift: Level, excess_db: float, weight: float) -> float:
+    """`weight` is the reading's credit over its whole variance. Returns the change."""
+    gain = weight * drift.variance
+    drift.level_db += gain * excess_db
+    drift.variance *= 1 - gain
+    return gain * excess_db
+
+
+@kernel
+def _share(level: Level, kind: int) -> float:
+    return max(level.shares[kind], _LEAST_SHARES[kind])
+
+
+@kernel
+def _count(level: Level, parts: tuple[float, float, float]) -> None:
+    level.readings += 1
+    gain = max(_SHARE_GAIN, 1 / (level.readings + 1))
+    for kind, part in enumerate(parts):
+        level.shares[kind] += gain * (part - level.shares[kind])
+    level.returns += level.was_busy and parts[0] > 0.5
+    level.was_busy = parts[0] < 0.01 or (level.was_busy and parts[0] <= 0.5)
+
+
+@kernel
+def _follow_weak(
+    level: Level, surprise_db: float, rise_db: float, width: float, gap_db: float
+) -> None:
+    """Where a weak signal hides the level, the level must stay under it, and fall with it."""
+    hidden = max(1 - level.shares[0] / _SELDOM, 0) * level.shares[1]
+    weak_db = level.weak_db + _HEIGHT_GAIN * surprise_db - hidden * rise_db
+    least_db = gap_db - width / 10
+    level.level_db -= hidden * max(least_db - weak_db, 0)
+    level.weak_db = min(max(weak_db, least_db), gap_db + 3 * width)
+
+
+@kernel
+def _suspect(level: Level, reading_db: float, odds: float) -> None:
+    added = min(math.log1p(_QUIETER_SHARE * (odds - 1)), _MOST_SUSPICION)
+    level.suspicion = max(level.suspicion + added, 0.0)
+    if added > 0:
+        level.suspect_db += (reading_db - level.suspect_db) * added / level.suspicion
+
+
+@kernel
 def _normal(deviation: float, width: float) -> float:
     return math.exp(-0.5 * (deviation / width) ** 2) / (width * math.sqrt(2 * math.pi))

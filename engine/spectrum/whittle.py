@@ -30,6 +30,13 @@ class Whittle(SpectrumPolicy):
             self._given[:, 0, 1], self._given[:, 0, 2] = options.p01, options.p11
 
     def rank(self, slot: int, knowledge: SpectrumKnowledge) -> Ranking:
+        return self._costs(slot, knowledge).argsort()
+
+    def leaders(self, slot: int, knowledge: SpectrumKnowledge, count: int) -> list[int]:
+        costs = self._costs(slot, knowledge)
+        return [int(costs.argmin())] if count == 1 else costs.argsort()[:count].tolist()
+
+    def _costs(self, slot: int, knowledge: SpectrumKnowledge) -> np.ndarray:
         if self._given is None:
             hypotheses, overdue = knowledge.hypotheses(slot), slot - _REVISIT_SLOTS * self.channels
         else:
@@ -37,7 +44,7 @@ class Whittle(SpectrumPolicy):
             _fill_beliefs(hypotheses, knowledge.seen, knowledge.idle, slot)
         costs = -knowledge.worth(slot)
         _weigh(costs, hypotheses, knowledge.seen, overdue, self._looks_ahead)
-        return costs.argsort()
+        return costs
 
 
 class Myopic(Whittle):
@@ -50,11 +57,10 @@ class Myopic(Whittle):
 def _fill_beliefs(hypotheses: np.ndarray, seen: np.ndarray, idle: np.ndarray, slot: int) -> None:
     for channel in range(len(seen)):
         _, p01, p11 = hypotheses[channel, 0]
-        hypotheses[channel, 0, 0] = (
-            stationary(p01, p11)
-            if seen[channel] == NEVER
-            else predict(idle[channel], p01, p11, slot - seen[channel])
-        )
+        if seen[channel] == NEVER:
+            hypotheses[channel, 0, 0] = stationary(p01, p11)
+        else:
+            hypotheses[channel, 0, 0] = predict(idle[channel], p01, p11, slot - seen[channel])
 
 
 @kernel
