@@ -14,27 +14,29 @@ from rich.table import Table
 from rich.text import Text
 
 from cogradio.engine.link.settings import LinkSettings
-from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
+from cogradio.engine.vocabulary import Capabilities, Choice, FrameResult, Reading, Report
 
 if TYPE_CHECKING:
     from cogradio.daemon.session import Watcher
 
 _BARS = "▁▂▃▄▅▆▇█"
-_HISTORY = 40
+_HISTORY, _LIVE_PERIOD_S = 40, 0.5
 _PSR_FRAMES = 200
+_BUSY_SLOTS = 500
 _MOST_CHANNELS = 12
 _SHOWN = ("policy", "theta_min")
 
 
 class LinkView:
-    """Keeps the recent past, and shows it a few times a second."""
+    """A slot only adds to the recent past, which is worked out and shown now and then."""
 
     def __init__(self, link: LinkSettings, capabilities: Capabilities, live: Live | None) -> None:
         self._link, self._capabilities, self._live = link, capabilities, live
-        self._period_s = 0.25 if live else 1.0
+        self._period_s = _LIVE_PERIOD_S if live else 1.0
         self._due = time.monotonic() + self._period_s
-        self._passed: deque[bool] = deque(maxlen=_PSR_FRAMES)
-        self._set_channels(capabilities.channels_hz)
+        self._channels_hz = capabilities.channels_hz
+        self._slots: deque[tuple[tuple[Reading, ...], Choice | None]] = deque(maxlen=_BUSY_SLOTS)
+        self._frames: deque[FrameResult] = deque(maxlen=_PSR_FRAMES)
         self._history: deque[tuple[float, float, float, float]] = deque(maxlen=_HISTORY)
         self._snr_db, self._method = 0.0, capabilities.methods[0]
         self._bytes, self._span_s = 0, 0.0
@@ -42,47 +44,57 @@ class LinkView:
     def on_change(self, _slot: int, changes: Mapping[str, Any]) -> None:
         shown = {key: changes[f"link.{key}"] for key in _SHOWN if f"link.{key}" in changes}
         self._link = structs.replace(self._link, **shown)
-        if (
-            channels_hz := changes.get("spectrum.channels", self._channels_hz)
-        ) != self._channels_hz:
-            self._set_channels(channels_hz)
-
-    def _set_channels(self, channels_hz: tuple[float, ...]) -> None:
-        self._channels_hz = channels_hz
-        self._activity = [deque(" " * _HISTORY, _HISTORY) for _ in channels_hz]
-        self._sensed = [deque[bool](maxlen=_PSR_FRAMES) for _ in channels_hz]
+        if changes.get("spectrum.channels", self._channels_hz) != self._channels_hz:
+            self._channels_hz = changes["spectrum.channels"]
+            self._slots.clear()
 
     def on_result(self, result: FrameResult) -> None:
-        if result.outcome == "fault":
-            return
-        self._passed.append(result.outcome == "ack")
-        self._bytes += result.payload_bytes * self._passed[-1]
-        self._method = self._capabilities.methods[result.method]
-        if result.measurements.snr_db is not None:
-            self._snr_db = result.measurements.snr_db
+        if result.outcome == "ack":
+            self._bytes += result.payload_bytes
+        if result.outcome != "fault":
+            self._frames.append(result)
 
     def on_report(self, report: Report) -> None:
         self._span_s += report.duration_s
-        marks = {reading.channel: "·" if reading.idle else "x" for reading in report.readings}
-        if report.used is not None:
-            marks[report.used.channel] = "█"
-        for channel, row in enumerate(self._activity[:_MOST_CHANNELS]):
-            row.append(marks.get(channel, " "))
-        for reading in report.readings:
-            self._sensed[reading.channel].append(not reading.idle)
+        self._slots.append((report.readings, report.used))
         if time.monotonic() >= self._due and self._span_s:
             self._due = time.monotonic() + self._period_s
-            goodput = 8e-6 * self._bytes / self._span_s
-            self._history.append((self._snr_db, self._method.rate, _mean(self._passed), goodput))
-            self._bytes, self._span_s = 0, 0.0
+            self._sum_up()
             if self._live:
                 self._live.update(self._panel(report.time_s))
             else:
                 print(self._line(report.time_s), flush=True)
 
+    def _sum_up(self) -> None:
+        for frame in self._frames:
+            self._method = self._capabilities.methods[frame.method]
+            if frame.measurements.snr_db is not None:
+                self._snr_db = frame.measurements.snr_db
+        psr = _mean([frame.outcome == "ack" for frame in self._frames])
+        goodput = 8e-6 * self._bytes / self._span_s
+        self._history.append((self._snr_db, self._method.rate, psr, goodput))
+        self._bytes, self._span_s = 0, 0.0
+
+    def _read_busy(self) -> list[list[bool]]:
+        """For each channel that is shown."""
+        by_channel: list[list[bool]] = [[] for _ in self._channels_hz]
+        for readings, _ in self._slots:
+            for reading in readings:
+                by_channel[reading.channel].append(not reading.idle)
+        return by_channel[:_MOST_CHANNELS]
+
+    def _activity(self, channel: int) -> Text:
+        marks = ""
+        for readings, used in list(self._slots)[-_HISTORY:]:
+            read = ("·" if each.idle else "x" for each in readings if each.channel == channel)
+            marks += "█" if used and used.channel == channel else next(read, " ")
+        text = Text(marks.rjust(_HISTORY), "green")
+        text.highlight_words("x", "red")
+        return text
+
     def _line(self, time_s: float) -> str:
         snr_db, _, psr, goodput = self._history[-1]
-        busy = " ".join(f"{_mean(sensed):4.0%}" for sensed in self._sensed[:_MOST_CHANNELS])
+        busy = " ".join(f"{_mean(sensed):4.0%}" for sensed in self._read_busy())
         return (
             f"{time_s:5.1f} s  SNR {snr_db:4.1f} dB  {self._method.name:26}  PSR {psr:.2f}"
             f" (θ_min {self._link.theta_min:g})  goodput {goodput:5.2f} Mbit/s  busy {busy}"
@@ -107,36 +119,26 @@ class LinkView:
             "goodput", f"{goodput[-1]:.2f} Mbit/s", _sparkline(goodput, 0, max(goodput), "yellow")
         )
         table.add_row()
-        for hertz, sensed, row in zip(
-            self._channels_hz[:_MOST_CHANNELS],
-            self._sensed,
-            self._activity,
-            strict=False,
-        ):
-            slots = Text("".join(row), "green")
-            slots.highlight_words("x", "red")
-            table.add_row(
-                f"{hertz / 1e6:g} MHz",
-                f"read busy {_mean(sensed):.0%}" if sensed else "not sensed",
-                slots,
-            )
-        title = f"cogradio · {self._link.policy} · {time_s:.1f} s"
-        return Panel(
-            table, title=title, subtitle="█ sent   x busy   · idle", expand=False, padding=0
-        )
+        for channel, sensed in enumerate(self._read_busy()):
+            busy = f"read busy {_mean(sensed):.0%}" if sensed else "not sensed"
+            hertz = self._channels_hz[channel]
+            table.add_row(f"{hertz / 1e6:g} MHz", busy, self._activity(channel))
+        title, key = f"cogradio · {self._link.policy} · {time_s:.1f} s", "█ sent   x busy   · idle"
+        return Panel(table, title=title, subtitle=key, expand=False, padding=0)
 
 
 def watch(link: LinkSettings) -> "Watcher":
     @contextlib.contextmanager
     def watcher(capabilities: Capabilities) -> Iterator[LinkView]:
         console = Console()
-        with Live(console=console) if console.is_terminal else contextlib.nullcontext() as live:
+        display = Live(console=console, refresh_per_second=1 / _LIVE_PERIOD_S)
+        with display if console.is_terminal else contextlib.nullcontext() as live:
             yield LinkView(link, capabilities, live)
 
     return watcher
 
 
-def _mean(flags: deque[bool]) -> float:
+def _mean(flags: list[bool]) -> float:
     return sum(flags) / max(len(flags), 1)
 
 

@@ -1,10 +1,6 @@
-"""A running link's metrics, for Prometheus. A slot only adds to counts; a scrape does the rest.
+"""A running link's metrics, for Prometheus. Slots are counted in batches, which is quicker."""
 
-metrics = Metrics(config, capabilities)       # an Observer, with `on_change` as RunLog has
-with serve_metrics(metrics, "9464"):          # see metrics_server
-    cycle.run([metrics, ...])
-"""
-
+import threading
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -16,6 +12,7 @@ from cogradio.daemon.run_log_segments import Segments
 from cogradio.engine.vocabulary import OUTCOMES, Capabilities, FrameResult, Peering, Report
 
 _RECENT_FRAMES = 200
+_BATCH = 64  # reports and results
 
 
 class Metrics:
@@ -32,6 +29,7 @@ class Metrics:
             "spectrum.channels": config.spectrum and config.spectrum.channels,
         }
         self._coming: list[tuple[int, dict[str, Any]]] = []
+        self._news, self._counting = deque[Report | FrameResult](), threading.Lock()
         self._slots = self._changes = self._acked_bytes = 0
         self._outcomes = dict.fromkeys(OUTCOMES, 0)
         self._passed: deque[bool] = deque(maxlen=_RECENT_FRAMES)
@@ -45,6 +43,22 @@ class Metrics:
         self._coming.append((slot, dict(changes)))
 
     def on_report(self, report: Report) -> None:
+        self._news.append(report)
+        if len(self._news) >= _BATCH:
+            self._catch_up()
+
+    def on_result(self, result: FrameResult) -> None:
+        self._news.append(result)
+
+    def _catch_up(self) -> None:
+        with self._counting:
+            for _ in range(len(self._news)):
+                if isinstance(news := self._news.popleft(), Report):
+                    self._count_slot(news)
+                else:
+                    self._count_frame(news)
+
+    def _count_slot(self, report: Report) -> None:
         while self._coming and self._coming[0][0] <= report.slot:
             self._settings |= self._coming.pop(0)[1]
             self._changes += 1
@@ -56,7 +70,7 @@ class Metrics:
         if report.used is not None:
             self._uses[channels_hz[report.used.channel]] += 1
 
-    def on_result(self, result: FrameResult) -> None:
+    def _count_frame(self, result: FrameResult) -> None:
         self._outcomes[result.outcome] += 1
         if result.outcome == "fault":
             return
@@ -74,6 +88,7 @@ class Metrics:
 
     def collect(self) -> Iterator[Metric]:
         """Runs in the server's thread, so it copies whatever the cycle may add to."""
+        self._catch_up()
         settings, passed = self._settings, self._passed.copy()
         policies = tuple(settings[f"{section}.policy"] or "" for section in ("link", "spectrum"))
         yield _metric("policy_info", "The policies in use.", {policies: 1}, "link", "spectrum")

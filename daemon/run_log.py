@@ -10,11 +10,12 @@ Whatever else happens rides on a slot's first line, so that no reader meets anot
 """
 
 import platform
-from collections import OrderedDict
-from collections.abc import Mapping
+import time
+from collections import deque
+from collections.abc import Iterator, Mapping
 from datetime import datetime, timezone
 from importlib.metadata import version
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal
 
 import msgspec
 from msgspec import Struct
@@ -26,6 +27,8 @@ from cogradio.engine.vocabulary import Capabilities, FrameResult, Measurements, 
 FORMAT, FORMAT_VERSION = "cogradio-run-log", 1
 # Slots after which feedback is given up, as when its radio has died. A scenario can delay it most.
 _MOST_HELD, _MOST_HELD_WITH_PEER = 4096, 128
+_BATCH = 32  # slots that a service's log encodes together, unless they take longer than
+_BATCH_S = 0.01
 _UNMEASURED = Measurements()
 
 _encoder = msgspec.json.Encoder(enc_hook=str)
@@ -51,7 +54,7 @@ class _Line(Struct, omit_defaults=True, gc=False):
     notices: tuple[str, ...] | None = None
 
 
-class _Slot(NamedTuple):
+class _Slot(Struct, gc=False):
     report: Report
     utc: datetime
     channels_hz: tuple[float, ...]
@@ -70,8 +73,10 @@ class RunLog:
     ) -> None:
         self._file, self._channels_hz = file, capabilities.channels_hz
         self._names = [method.name for method in capabilities.methods]
-        self._held = OrderedDict[int, _Slot]()  # from the oldest slot that awaits an outcome
+        self._held = deque[_Slot]()  # from the oldest slot that awaits an outcome
+        self._results: dict[int, list[FrameResult]] = {}  # theirs, by slot
         self._most_held = _MOST_HELD_WITH_PEER if capabilities.has_peer else _MOST_HELD
+        self._batch_s, self._due_s = _BATCH_S if isinstance(file, Segments) else 0.0, 0.0
         self._coming: list[tuple[int, dict[str, Any]]] = []
         software = {name: version(name) for name in ("cogradio", "numpy", "scipy", "numba")}
         self._header = _plain({
@@ -89,7 +94,8 @@ class RunLog:
         if isinstance(file, Segments):
             file.begin(self._header)
         else:
-            self._write(_encoder.encode(self._header) + b"\n")
+            file.write(_encoder.encode(self._header) + b"\n")
+            file.flush()
 
     def on_change(self, slot: int, changes: Mapping[str, Any]) -> None:
         """The config differs from `slot` on, which has not been reported yet.
@@ -100,58 +106,59 @@ class RunLog:
         self._coming.append((slot, _plain(dict(changes))))
 
     def on_report(self, report: Report) -> None:
-        held = self._held
-        if held and report.slot <= next(reversed(held)):  # a new radio counts from 0 again
+        held, changes = self._held, None
+        if held and report.slot <= held[-1].report.slot:  # a new radio counts from 0 again
             self.finish()
-        while held:
-            oldest = next(iter(held.values()))
-            is_open = oldest.report.used is not None and not oldest.results
-            if is_open and len(held) < self._most_held:
-                break
-            self._write_slot(held.popitem(last=False)[1])
-        changes = None
+        if (now_s := time.monotonic()) >= self._due_s or report.slot % _BATCH == 0:
+            self._due_s = now_s + self._batch_s
+            self._write(self._most_held)
         while self._coming and self._coming[0][0] <= report.slot:
             changes = (changes or {}) | self._coming.pop(0)[1]
             self._channels_hz = tuple(changes.get("spectrum.channels") or self._channels_hz)
-        held[report.slot] = _Slot(
-            report, datetime.now(timezone.utc), self._channels_hz, changes, []
-        )
+        results = self._results[report.slot] = []
+        held.append(_Slot(report, datetime.now(timezone.utc), self._channels_hz, changes, results))
 
     def on_result(self, result: FrameResult) -> None:
-        if slot := self._held.get(result.slot):
-            slot.results.append(result)
+        if result.slot in self._results:
+            self._results[result.slot].append(result)
 
     def finish(self) -> None:
         """Write what is held. A frame whose radio died before its feedback came has no outcome."""
-        while self._held:
-            self._write_slot(self._held.popitem(last=False)[1])
+        self._write(most_held=0)
 
-    def _write_slot(self, slot: _Slot) -> None:
-        lines = [self._line(slot, result) for result in slot.results] or [self._line(slot, None)]
-        lines[0].changes, lines[0].notices = slot.changes, slot.report.notices or None
-        self._write(_encoder.encode_lines(lines))
-        if slot.changes and isinstance(self._file, Segments):
-            self._header = self._header | {"config": changed(self._header["config"], slot.changes)}
-            self._file.amend(self._header)
+    def _write(self, most_held: int) -> None:
+        """The slots before the first that awaits an outcome."""
+        held, file, lines = self._held, self._file, list[_Line]()
+        while held and (held[0].results or not held[0].report.used or len(held) >= most_held):
+            slot = held.popleft()
+            del self._results[slot.report.slot]
+            lines += self._lines(slot)
+            if slot.changes and isinstance(file, Segments):
+                file.write(_encoder.encode_lines(lines))
+                config, lines = changed(self._header["config"], slot.changes), []
+                self._header = self._header | {"config": config}
+                file.amend(self._header)
+        file.write(_encoder.encode_lines(lines))
+        if not isinstance(file, Segments):
+            file.flush()
 
-    def _line(self, slot: _Slot, result: FrameResult | None) -> _Line:
-        report = slot.report
-        sent = result or report.used
-        channel = sent.channel if sent else report.readings[0].channel if report.readings else 0
-        measured = result.measurements if result else _UNMEASURED
-        return _Line(
-            report.slot, report.time_s, slot.utc, channel, slot.channels_hz[channel],
-            self._names[sent.method] if sent else None,
-            result.outcome if result else None,
-            result.frame_id if result else None,
-            result.payload_bytes if result else None,
-            measured.snr_db, measured.eigen_spread_db, measured.effective_snr_db,
-            report.readings, report.peering.linked if report.peering else None, report.power_db,
-        )  # fmt: skip
-
-    def _write(self, lines: bytes) -> None:
-        self._file.write(lines)
-        self._file.flush()
+    def _lines(self, slot: _Slot) -> Iterator[_Line]:
+        report, changes, notices = slot.report, slot.changes, slot.report.notices or None
+        for result in slot.results or (None,):
+            sent = result or report.used
+            channel = sent.channel if sent else report.readings[0].channel if report.readings else 0
+            measured = result.measurements if result else _UNMEASURED
+            yield _Line(
+                report.slot, report.time_s, slot.utc, channel, slot.channels_hz[channel],
+                self._names[sent.method] if sent else None,
+                result.outcome if result else None,
+                result.frame_id if result else None,
+                result.payload_bytes if result else None,
+                measured.snr_db, measured.eigen_spread_db, measured.effective_snr_db,
+                report.readings, report.peering.linked if report.peering else None,
+                report.power_db, changes, notices,
+            )  # fmt: skip
+            changes = notices = None
 
 
 def changed(config: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -171,7 +178,5 @@ def _own_part(config: Config) -> Config | dict[str, Any]:
     """A radio that runs apart has a config of its own, which this one must not be taken for."""
     if config.radio.endpoint is None:
         return config
-    return msgspec.structs.asdict(config) | {
-        "radio": {"endpoint": config.radio.endpoint},
-        "scenario": None,
-    }
+    radio = {"endpoint": config.radio.endpoint}
+    return msgspec.structs.asdict(config) | {"radio": radio, "scenario": None}

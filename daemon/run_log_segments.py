@@ -12,7 +12,7 @@ import re
 import threading
 from collections import deque
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -27,7 +27,7 @@ _MOST_WAITING_BYTES = 2**24  # behind a disk that has stalled
 log = logging.getLogger(__name__)
 
 
-class _Batch(NamedTuple):
+class _Batch(msgspec.Struct):
     header: dict[str, Any]
     lines: bytearray
     is_new_run: bool = False
@@ -88,13 +88,11 @@ class Segments:
             if self._waiting_bytes > _MOST_WAITING_BYTES:
                 self._drop(lines, "the disk is too slow")
                 return
-            if len(self._waiting[-1].lines) > self._batch_bytes:
-                self._waiting.append(_Batch(self._waiting[-1].header, bytearray()))
-            self._waiting[-1].lines.extend(lines)
+            batch = self._waiting[-1]
+            batch.lines += lines
+            if len(batch.lines) > self._batch_bytes:
+                self._waiting.append(_Batch(batch.header, bytearray()))
             self._waiting_bytes += len(lines)
-
-    def flush(self) -> None:
-        """The thread does, ten times a second."""
 
     def _keep_writing(self) -> None:
         is_last = False

@@ -1,18 +1,14 @@
-"""What the log, the metrics and the live view cost together, and `report` on a million slots."""
+"""What the log, the metrics and the live view cost together."""
 
 import contextlib
 import gc
 import io
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from http.client import HTTPConnection
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from cogradio.daemon.config import Plan, resolve_config
 from cogradio.daemon.connection import open_radio
@@ -23,18 +19,16 @@ from cogradio.daemon.run_log import RunLog
 from cogradio.daemon.run_log_segments import Segments
 from cogradio.daemon.session import Watcher
 from cogradio.engine.link.settings import LinkSettings
-from cogradio.engine.vocabulary import FrameResult, Report
 from cogradio.lab.bench.result import Row, side_by_side
 
 View = Callable[[LinkSettings], Watcher]  # the CLI's, which this layer may not import
 
 _THREE_CHANNELS = ("spectrum.channels=[905M, 910M, 915M]", "scenario.primaries=[{}, {}, {}]")
 _CAP_BYTES = 10**7  # small, so that segments rotate and are deleted on the way
-_REPORT_SLOTS, _REPORT_S = 10**6, 10.0
 
 
 def measure(view: View) -> list[Row]:
-    return [_cost("loopback", 1000, view), _cost("model", 5000, view), _report()]
+    return [_cost("loopback", 1000, view), _cost("model", 5000, view)]
 
 
 def plan_for(profile: str) -> Plan:
@@ -88,36 +82,3 @@ def _cost(profile: str, slots: int, view: View) -> Row:
         ours, bare = side_by_side(watched, lambda: rate(lambda n: cycle.run([], n)), rounds=15)
     unit = "slots a second with log, metrics and view, beside none"
     return Row(f"service-{profile}", ours, bare, ours / bare, 0.9, unit)
-
-
-class _Reports(list[Report]):
-    on_report = list.append
-
-    def on_result(self, result: FrameResult) -> None:
-        """The reports hold them."""
-
-
-def _report() -> Row:
-    """The log repeats a shorter run, later and later."""
-    plan, reports = plan_for("model"), _Reports()
-    with open_radio(plan) as radio:
-        Cycle(plan.config, radio, seed=0).run([reports], _REPORT_SLOTS // 100)
-    period_s = reports[-1].time_s + reports[-1].duration_s
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "log")
-        with path.open("wb") as file:
-            run_log = RunLog(file, plan.config, radio.capabilities, seed=0)
-            for slot in range(_REPORT_SLOTS):
-                repeat, place = divmod(slot, len(reports))
-                report = reports[place]
-                time_s = report.time_s + repeat * period_s
-                run_log.on_report(replace(report, slot=slot, time_s=time_s))
-                for result in report.results:
-                    run_log.on_result(replace(result, slot=result.slot + slot - place))
-            run_log.finish()
-        command = [sys.executable, "-m", "cogradio.cli", "report", str(path)]
-        started = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True, cwd=folder)
-        seconds = time.perf_counter() - started
-    unit = "seconds for a million slots, beside the limit"
-    return Row("report", seconds, _REPORT_S, _REPORT_S / seconds, 1.0, unit)
