@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from cogradio.cli.options import AsJson, Force, Overrides, print_json
-from cogradio.cli.outputs import check_outputs
+from cogradio.cli.outputs import check_outputs, check_plot_path
 from cogradio.engine.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -34,9 +34,8 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Run policies on identical channels; figures are means with 95% intervals."""
-    from cogradio.lab import plots, tables
-    from cogradio.lab.compare import SUITE
-    from cogradio.lab.compare import compare as run_comparison
+    from cogradio.lab import tables
+    from cogradio.lab.compare import SUITE, Comparison
 
     names = list(dict.fromkeys(name.strip() for name in policies.split(",") if name.strip()))
     if not names:
@@ -44,11 +43,12 @@ def compare(
     if on_air and (dask or len(configs or ()) != 1):
         raise InputError("--on-air takes one config, and no --dask")
     for path in plot or ():
-        plots.check_plot_path(path)
-    check_outputs([csv, *(plot or ())], force, inputs=configs or ())
-    rows = run_comparison(
-        configs or SUITE, names, range(seeds), slots, overrides or (), sweep or (), dask, on_air
+        check_plot_path(path)
+    comparison = Comparison(
+        configs or SUITE, names, range(seeds), overrides or (), sweep or (), on_air
     )
+    check_outputs([csv, *(plot or ())], force, comparison.input_files)
+    rows = comparison.run(slots, dask)
     if as_json:
         print_json(rows)
     else:
@@ -56,8 +56,11 @@ def compare(
     if csv:
         tables.write_csv(rows, csv)
     failures = dict.fromkeys(row["error"] for row in rows if "error" in row)
-    for path in (plot or ()) if any("error" not in row for row in rows) else ():
-        plots.plot_comparison(rows, path)
+    if plot and any("error" not in row for row in rows):
+        from cogradio.lab.plots import plot_comparison  # matplotlib is slow to import
+
+        for path in plot:
+            plot_comparison(rows, path)
     for failure in failures:
         log.error(failure)
     if failures:

@@ -33,14 +33,12 @@ def print_figures(figures: dict[str, Any], as_json: bool) -> None:
         if figures.get(key) is not None
     ]
     if "read_busy_per_channel" in figures:
-        shares = (
-            "-" if each is None else f"{each:.0%}" for each in figures["read_busy_per_channel"]
-        )
+        busy = figures["read_busy_per_channel"]
+        shares = ("-" if each is None else f"{each:.0%}" for each in busy)
         rows.append(("read busy, by channel", " ".join(shares)))
-    if counters := figures.get("counters"):
-        stages = ("offered", "acked", "given_up", "delivered")
-        if "link.offered" in counters:
-            rows.append(("packets", ", ".join(f"{counters[f'link.{n}']} {n}" for n in stages)))
+    if "link.offered" in (counters := figures.get("counters", {})):
+        stages = "offered", "acked", "given_up", "delivered"
+        rows.append(("packets", ", ".join(f"{counters[f'link.{n}']} {n}" for n in stages)))
     for rank, (name, count) in enumerate(list(figures["methods"].items())[:3]):
         rows.append(("" if rank else "most used", f"{name} ({count / figures['frames']:.0%})"))
     for label, value in rows:

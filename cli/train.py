@@ -21,11 +21,13 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Learn each method's PSR from run logs. A tree prints its rules."""
-    if policy.lower() not in _TRAINABLE:
-        raise InputError(f"--policy: {policy!r} cannot be trained{nearest(policy, _TRAINABLE)}")
-    check_outputs([output], force, logs)
+    from cogradio.daemon.run_log_segments import closed_segments
     from cogradio.lab import training
 
+    if policy.lower() not in _TRAINABLE:
+        raise InputError(f"--policy: {policy!r} cannot be trained{nearest(policy, _TRAINABLE)}")
+    segments = [each for log in logs if log.exists() for each in closed_segments(log)]
+    check_outputs([output], force, [*logs, *segments])
     model, figures = training.train(policy.lower(), logs, seed % 2**32)
     if output is not None:
         output.write_bytes(model)

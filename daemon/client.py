@@ -105,8 +105,7 @@ class RadioClient:
         return tuple(structs.replace(each, time_s=each.time_s + self._shift_s) for each in results)
 
     def _receive(self, expected: type[Expected], patience_s: float) -> Expected:
-        # Counted in polls, so that the time this process spends suspended is not held against the
-        # radio.
+        # Counted in polls, so that time spent suspended is not held against the radio.
         waited_s = 0.0
         while True:
             try:

@@ -8,7 +8,7 @@ from concurrent import futures
 from itertools import takewhile
 from typing import Any
 
-from cogradio.daemon.errands import UnansweredError
+from cogradio.daemon.errands import UnansweredError, outcome
 from cogradio.daemon.keeper import Keeper
 from cogradio.daemon.mute import MuteMark
 from cogradio.daemon.service import Service
@@ -25,9 +25,8 @@ log = logging.getLogger(__name__)
 def save(service: Service, keeper: Keeper) -> None:
     """On any thread but the cycle's."""
     if cycle := service.cycle:
-        keeper.store(
-            service.errands.call(lambda: keeper.snapshot(cycle, service.vitals.slots), _STUCK_S)
-        )
+        snapshot = service.errands.post(lambda: keeper.snapshot(cycle, service.vitals.slots))
+        keeper.store(outcome(snapshot, _STUCK_S))
 
 
 class Commands:

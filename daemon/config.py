@@ -9,7 +9,8 @@ from msgspec import Meta, Struct, structs
 from cogradio.daemon.metrics_server import parse_address
 from cogradio.daemon.plugins import LINK, SPECTRUM, Family
 from cogradio.engine.errors import InputError
-from cogradio.engine.link.settings import LinkSettings, check_against
+from cogradio.engine.link.settings import FittedOptions, LinkSettings, check_against
+from cogradio.engine.spectrum.sensing import DetectorDesign
 from cogradio.engine.spectrum.settings import SpectrumSettings
 from cogradio.flowgraphs.air.scenario import Scenario
 from cogradio.flowgraphs.channel_change import PER_CHANNEL, moved
@@ -29,9 +30,7 @@ class DaemonSettings(Struct, frozen=True):
     control: str | None = None  # where `ctl` finds it, beside the socket that follows from the path
     state: Path | None = None  # without it, a run starts cold and stores nothing
     log: Path | None = None  # a run log that rotates
-    log_cap_mb: Annotated[float, Meta(ge=0.1, le=1e9, extra={"unit": "MB"})] = (
-        100.0  # for all of its segments
-    )
+    log_cap_mb: Annotated[float, Meta(ge=0.1, le=1e9, extra={"unit": "MB"})] = 100.0  # in all
     metrics: str | None = None  # PORT or HOST:PORT, for Prometheus
 
 
@@ -53,18 +52,16 @@ class Plan(NamedTuple):
 
     @property
     def input_files(self) -> list[Path]:
-        source, sections = self.setup.source, (self.config.link, self.config.spectrum)
-        plugins = (
-            Path(each.policy.rpartition(":")[0]) for each in sections if each and ":" in each.policy
-        )
-        scenario = self.setup.scenario
-        recordings = (
-            file
-            for path in filter(None, (source, scenario.recording))
-            for file in (path, *recording_files(path))
-        )
-        key_file = self.setup.payloads.key_file if self.setup.payloads else None
-        return list(filter(None, (key_file, scenario.trace, *recordings, *plugins)))
+        (config, setup), scenario = self, self.setup.scenario
+        files = [scenario.trace, setup.payloads.key_file if setup.payloads else None]
+        for path in filter(None, (setup.source, scenario.recording)):
+            files += [path, *recording_files(path)]
+        for section in (config.link, config.spectrum):
+            if section and ":" in section.policy:
+                files.append(Path(section.policy.rpartition(":")[0]))
+        if isinstance(config.link.options, FittedOptions):
+            files.append(config.link.options.model)
+        return list(filter(None, files))
 
 
 class ConfigFile(NamedTuple):
@@ -119,8 +116,6 @@ def resolve_config(
     if spectrum is not None:
         if setup.profile.driver == "bridge":
             raise InputError("spectrum: a bridge chooses methods, and does not sense or retune")
-        from cogradio.engine.spectrum.sensing import DetectorDesign  # SciPy is slow to import
-
         spectrum = structs.replace(with_policy(spectrum, SPECTRUM, folder), channels=channels)
         check_sensing(setup, spectrum, DetectorDesign(spectrum, setup.capabilities).samples)
     if radio.endpoint is None:  # a radio that runs apart names its methods when it answers

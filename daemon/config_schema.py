@@ -2,6 +2,7 @@
 
 from cogradio.daemon.config import Config
 from cogradio.daemon.plugins import LINK, SPECTRUM
+from cogradio.engine.policies import Builtin
 from cogradio.hw_profiles.json_schema import Schema, any_case, json_schema
 from cogradio.hw_profiles.profile import SHIPPED
 
@@ -13,21 +14,12 @@ def config_schema() -> Schema:
     for family in (LINK, SPECTRUM):
         section = whole["properties"][family.section]
         section["properties"]["policy"]["examples"] = list(family.builtins)
-        section["allOf"] = [
-            {
-                "if": {
-                    "properties": {
-                        "policy": {"type": "string", "pattern": f"^{any_case([name])}$"}
-                    },
-                    "required": ["policy"],
-                },
-                "then": {
-                    "properties": {
-                        "options": json_schema(policy.options) | {"type": ["object", "null"]}
-                    }
-                },
-            }
-            for name, policy in family.builtins.items()
-        ]
+        section["allOf"] = [_options_of(*each) for each in family.builtins.items()]
     dialect = "http://json-schema.org/draft-07/schema#"  # the newest that every editor reads
     return {"$schema": dialect, "title": "cogradio config", **whole}
+
+
+def _options_of(name: str, policy: Builtin) -> Schema:
+    named = {"policy": {"type": "string", "pattern": f"^{any_case([name])}$"}}
+    options = {"options": json_schema(policy.options) | {"type": ["object", "null"]}}
+    return {"if": {"properties": named, "required": ["policy"]}, "then": {"properties": options}}

@@ -57,12 +57,12 @@ def open_radio(
         if endpoint is None:
             launch = plan_launch(plan)
             endpoint, child = launch.endpoint, stack.enter_context(RadioProcess(launch))
-        slow_start = "opening the radio" if plan.setup.profile.is_hardware else None
-        excuse = (
-            slow_start or "compiling the modem for this machine, once"
-            if child
-            else f"waiting for the radio at {endpoint}"
-        )
+        if child is None:
+            excuse = f"waiting for the radio at {endpoint}"
+        elif plan.setup.profile.is_hardware:
+            excuse = "opening the radio"
+        else:
+            excuse = "compiling the modem for this machine, once"
         excuse_at = time.monotonic() + (_SLOW_START_S if child else 1)
 
         def check() -> None:

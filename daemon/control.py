@@ -1,5 +1,7 @@
-"""The socket between `ctl` and a daemon: one request and one answer in MessagePack, for each
-connection. `ctl` imports this, so it must stay light."""
+"""The socket between `ctl` and a daemon. `ctl` imports this, so it must stay light.
+
+Each connection carries one request and one answer, in MessagePack.
+"""
 
 import contextlib
 import itertools

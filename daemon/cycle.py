@@ -44,9 +44,8 @@ class Cycle:
         self._radio = radio
         self.spectrum: SpectrumAccess | None = None
         self._retune_spectrum(config, is_running=False)()
-        self._depth = config.daemon.grants_in_flight or (
-            _REALTIME_GRANTS if capabilities.realtime else 1
-        )
+        usual_depth = _REALTIME_GRANTS if capabilities.realtime else 1
+        self._depth = config.daemon.grants_in_flight or usual_depth
         self._now_s, self._slot_s = radio.start_s, capabilities.slot_s
         self._granted = self._reported = 0
         self._stopping = self._pausing = self._muted = False
@@ -151,11 +150,8 @@ class Cycle:
         self.link.note_use(report.slot, None if open_loop else report.used)
         for result in self.spectrum.learn(report) if self.spectrum else report.results:
             self.link.learn(result)
-        for notices in (
-            list(report.notices),
-            self.link.notices,
-            self.spectrum and self.spectrum.notices,
-        ):
+        of_spectrum = self.spectrum.notices if self.spectrum else []
+        for notices in (list(report.notices), self.link.notices, of_spectrum):
             while notices:
                 self._notify(f"at {report.time_s:.2f} s: {notices.pop(0)}")
 
@@ -179,11 +175,10 @@ class Cycle:
             choice = Choice(0, *self.link.decide(slot, starts_s, [0]))
             return Grant(slot, expires_s, (choice,), power_db=self.link.power_db)
         channels = self.spectrum.decide(slot)
+        methods = self.link.decide(slot, starts_s, channels)
         choices = tuple(
             Choice(channel, method, self.spectrum.threshold_db(slot, channel))
-            for channel, method in zip(
-                channels, self.link.decide(slot, starts_s, channels), strict=True
-            )
+            for channel, method in zip(channels, methods, strict=True)
         )
         radio = self._radio.capabilities
         elsewhere = range(len(radio.channels_hz) if radio.has_peer else 0)

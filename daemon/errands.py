@@ -41,8 +41,7 @@ class Errands:
 
 
 def outcome(future: futures.Future[Result], patience_s: float) -> Result:
-    """An errand that has begun is waited for to its end, so that the caller knows what came of
-    it."""
+    """One that has begun is waited for to its end, so that the caller knows what came of it."""
     if not futures.wait([future], patience_s).done and future.cancel():
         raise UnansweredError(f"the cycle did not answer in {patience_s:g} s; nothing was changed")
     return future.result()

@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from cogradio.daemon.state import State, read_state, write_state
 from cogradio.engine.errors import InputError
+from cogradio.engine.link.memory import Arrays, prefixed, under
 
 if TYPE_CHECKING:
     from cogradio.daemon.connection import TunableRadio
@@ -39,7 +38,7 @@ class Keeper:
         self.trouble: str | None = None  # while the file cannot be written
         self.radio: dict[str, str] = {}  # its `learned_on`, once one has been joined
         self._earlier_slots, self._is_barred = 0, False
-        self._spectrum: dict[str, np.ndarray] = {}  # carried through runs that have no use for it
+        self._spectrum: Arrays = {}  # carried through runs that have no use for it
         self._writing = threading.Lock()
 
     def recall(self, cycle: Cycle) -> bool:
@@ -50,9 +49,9 @@ class Keeper:
             for key, ours in self.radio.items():
                 if (theirs := header.radio.get(key, ours)) != ours:
                     raise ValueError(f"it was learned with {key} {theirs!r}, not {ours!r}")
-            cycle.link.recall(_section(arrays, "link/"), header.saved.age_s())
+            cycle.link.recall(under("link/", arrays), header.saved.age_s())
             self._earlier_slots, is_warm = header.slots, True
-            spectrum = _section(arrays, "spectrum/")
+            spectrum = under("spectrum/", arrays)
             if spectrum and cycle.spectrum:
                 cycle.spectrum.recall(spectrum)
             self._spectrum, self.stored_slots = spectrum, header.slots
@@ -62,14 +61,15 @@ class Keeper:
             raise InputError(f"daemon.state: cannot read {self.path}: {error.strerror}") from None
         except ValueError as error:
             self._set_aside(str(error))
+        if is_warm:
+            log.info(f"starting warm, with what {self._earlier_slots} slots taught")
         return is_warm
 
     def snapshot(self, cycle: Cycle, slots: int) -> State:
         """On the cycle's thread. It only copies."""
         if cycle.spectrum:
             self._spectrum = cycle.spectrum.memory()
-        arrays = {f"link/{key}": array for key, array in cycle.link.memory().items()}
-        arrays |= {f"spectrum/{key}": array for key, array in self._spectrum.items()}
+        arrays = prefixed("link/", cycle.link.memory()) | prefixed("spectrum/", self._spectrum)
         return State.of(self.radio, self._earlier_slots + slots, arrays)
 
     def store(self, state: State) -> None:
@@ -98,9 +98,3 @@ class Keeper:
             self._is_barred = True
             self.trouble = f"cannot use {self.path} ({cause}) or move it ({error.strerror})"
             log.warning(f"{self.trouble}; nothing will be stored")
-
-
-def _section(arrays: dict[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:
-    return {
-        key.removeprefix(prefix): each for key, each in arrays.items() if key.startswith(prefix)
-    }

@@ -5,7 +5,6 @@ import importlib.util
 import pkgutil
 import sys
 from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
@@ -24,8 +23,10 @@ class Family(NamedTuple):
     base: str
 
     @property
-    def group(self) -> str:
-        return f"cogradio.{self.section}_policies"
+    def installed(self) -> Any:
+        from importlib.metadata import entry_points  # slow to import
+
+        return entry_points(group=f"cogradio.{self.section}_policies")
 
     def locate(self, name: str, folder: Path) -> str:
         """The name in a form that means the same from any folder."""
@@ -36,12 +37,10 @@ class Family(NamedTuple):
             raise InputError(f"{self.section}.policy: name the class too, as in {name}:Mine")
         if name.lower() in self.builtins:
             return name.lower()
-        installed = entry_points(group=self.group).names
+        installed = self.installed.names
         if name not in installed:
-            raise InputError(
-                f"{self.section}.policy: there is no"
-                f" {name!r}{nearest(name, [*self.builtins, *installed])}"
-            )
+            hint = nearest(name, [*self.builtins, *installed])
+            raise InputError(f"{self.section}.policy: there is no {name!r}{hint}")
         return name
 
     def options(self, name: str) -> type[Struct]:
@@ -55,17 +54,15 @@ class Family(NamedTuple):
             return pkgutil.resolve_name(self.builtins[name].implementation)
         file, colon, attribute = name.rpartition(":")
         if not colon:
-            found = blamed(name, entry_points(group=self.group)[name].load)
+            found = blamed(name, self.installed[name].load)
         elif not (file.endswith(".py") and Path(file).is_file()):
             raise InputError(f"{self.section}.policy: there is no Python file {file}")
         else:
             module = blamed(name, _import_file, file, Path(file).stat().st_mtime_ns)
             if not hasattr(module, attribute):
                 classes = (key for key, value in vars(module).items() if isinstance(value, type))
-                raise InputError(
-                    f"{self.section}.policy: {file} has no"
-                    f" {attribute!r}{nearest(attribute, classes)}"
-                )
+                hint = nearest(attribute, classes)
+                raise InputError(f"{self.section}.policy: {file} has no {attribute!r}{hint}")
             found = getattr(module, attribute)
         if not (isinstance(found, type) and issubclass(found, pkgutil.resolve_name(self.base))):
             raise InputError(

@@ -18,26 +18,11 @@ _FORM = re.compile(
     r"\s*([\w.]+)\s*(>=|<=|==|>|<)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(%?)\s*"
 )
 _FIGURES = (
-    *(
-        "slots",
-        "frames",
-        "psr",
-        "spectral_efficiency",
-        "goodput_bps",
-        "slots_per_second",
-        "radio_time_s",
-        "linked",
-        "mean_power_db",
-    ),
-    *(
-        "fraction_of_oracle",
-        "collision_rate",
-        "mid_slot_collision_rate",
-        "idle_slots_used",
-        "idle_per_sensed",
-    ),
+    "slots", "frames", "psr", "spectral_efficiency", "goodput_bps", "slots_per_second",
+    "radio_time_s", "linked", "mean_power_db", "fraction_of_oracle", "collision_rate",
+    "mid_slot_collision_rate", "idle_slots_used", "idle_per_sensed",
     *(f"outcomes.{outcome}" for outcome in OUTCOMES),
-)
+)  # fmt: skip
 
 
 class Requirement(NamedTuple):

@@ -9,26 +9,29 @@
 Whatever else happens rides on a slot's first line, so that no reader meets another kind of line.
 """
 
+from __future__ import annotations
+
 import platform
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timezone
 from importlib.metadata import version
-from typing import Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import msgspec
 from msgspec import Struct
 
-from cogradio.daemon.config import Config
 from cogradio.daemon.run_log_segments import Segments
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Measurements, Reading, Report
+
+if TYPE_CHECKING:  # a log's readers have no need of it
+    from cogradio.daemon.config import Config
 
 FORMAT, FORMAT_VERSION = "cogradio-run-log", 1
 # Slots after which feedback is given up, as when its radio has died. A scenario can delay it most.
 _MOST_HELD, _MOST_HELD_WITH_PEER = 4096, 128
-_BATCH = 32  # slots that a service's log encodes together, unless they take longer than
-_BATCH_S = 0.01
+_BATCH, _BATCH_S = 32, 0.01  # the most slots, and seconds, that a service's log encodes together
 _UNMEASURED = Measurements()
 
 _encoder = msgspec.json.Encoder(enc_hook=str)
@@ -138,7 +141,8 @@ class RunLog:
                 config, lines = changed(self._header["config"], slot.changes), []
                 self._header = self._header | {"config": config}
                 file.amend(self._header)
-        file.write(_encoder.encode_lines(lines))
+        if lines:
+            file.write(_encoder.encode_lines(lines))
         if not isinstance(file, Segments):
             file.flush()
 

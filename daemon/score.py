@@ -70,18 +70,18 @@ class Score:
             "slots": self._slots,
             "frames": frames,
             "outcomes": dict(self._outcomes),
-            "psr": _ratio(self._outcomes["ack"], aired),
-            "spectral_efficiency": _ratio(self._returns, aired),
-            "goodput_bps": _ratio(8 * self._acked_bytes, self._radio_time_s),
+            "psr": ratio(self._outcomes["ack"], aired),
+            "spectral_efficiency": ratio(self._returns, aired),
+            "goodput_bps": ratio(8 * self._acked_bytes, self._radio_time_s),
             "methods": {
                 methods[method].name: count for method, count in self._methods.most_common()
             },
             "radio_time_s": self._radio_time_s,
-            "slots_per_second": _ratio(self._slots, self._ended - self._started),
+            "slots_per_second": ratio(self._slots, self._ended - self._started),
         }
         if self._readings:
             figures["read_busy_per_channel"] = [
-                _ratio(self._readings[n, False], self._readings[n, False] + self._readings[n, True])
+                ratio(self._readings[n, False], self._readings[n, False] + self._readings[n, True])
                 for n in self._channels_hz
             ]
         if self._peering:
@@ -96,17 +96,17 @@ class Score:
         if self._known_slots:
             sensed_busy = self._sensed_busy.total()
             figures |= {
-                "collision_rate": _ratio(self._collisions.total(), sensed_busy),
+                "collision_rate": ratio(self._collisions.total(), sensed_busy),
                 "collision_rate_per_channel": [
-                    _ratio(self._collisions[channel], self._sensed_busy[channel])
+                    ratio(self._collisions[channel], self._sensed_busy[channel])
                     for channel in self._channels_hz
                 ],
-                "mid_slot_collision_rate": _ratio(self._interrupted, self._idle_slots_used),
+                "mid_slot_collision_rate": ratio(self._interrupted, self._idle_slots_used),
                 "idle_slots_used": self._idle_slots_used / self._slots,
                 "idle_per_sensed": self._sensed_idle / (self._sensed_idle + sensed_busy),
             }
         return figures
 
 
-def _ratio(part: float, whole: float) -> float | None:
+def ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None

@@ -105,8 +105,7 @@ def run_session(
 
 @contextlib.contextmanager
 def _remembering(service: Service, cycle: Cycle, keeper: Keeper) -> Iterator[Start]:
-    if is_warm := keeper.recall(cycle):
-        log.info(f"starting warm, with what {keeper.stored_slots} slots taught")
+    is_warm = keeper.recall(cycle)
     try:
         with repeating(lambda: save(service, keeper), save_pauses_s()):
             yield "warm" if is_warm else "cold"

@@ -59,9 +59,8 @@ class Tuner:
             for key, value in given.items():
                 written = with_key(written, key, value)
             if all(key.startswith("link.") for key in given):  # no trace or profile is read again
-                link = with_policy(
-                    build(LinkSettings, written["link"], folder, "link"), LINK, folder
-                )
+                link = build(LinkSettings, written["link"], folder, "link")
+                link = with_policy(link, LINK, folder)
                 plan = plan._replace(config=structs.replace(plan.config, link=link))
             else:
                 plan = resolve_config(written, folder, (), plan.setup.seed, self._loaded.setup)
@@ -127,10 +126,10 @@ def _operators(changes: dict[str, Any]) -> dict[str, Any]:
 
 def _in_full(key: str) -> str:
     """theta_min is link.theta_min."""
-    owners = (
-        name for name, kind in _LIVE.items() if key.partition(".")[0] in kind.__struct_fields__
-    )
-    return next((f"{name}.{key}" for name in owners), key)
+    for name, kind in _LIVE.items():
+        if key.partition(".")[0] in kind.__struct_fields__:
+            return f"{name}.{key}"
+    return key
 
 
 def _differences(old: Plan, new: Plan) -> dict[str, Any]:

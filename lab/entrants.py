@@ -1,5 +1,4 @@
-"""What a name in `compare --policies` stands for: a policy, or the best of a grid of its
-options."""
+"""What a name in `compare --policies` stands for: a policy, or the best of a grid of options."""
 
 import itertools
 import json
@@ -49,15 +48,11 @@ class Entrant:
 
     def variants(self, written: Any, folder: Path, changes: Sequence[str]) -> list[list[str]]:
         """The overrides of each setting to try. A config's own options go with its own policy."""
-        section, own = (
-            self._section,
-            written.get(self._section) if isinstance(written, dict) else None,
-        )
+        section = self._section
+        own = written.get(section) if isinstance(written, dict) else None
         own = own if isinstance(own, dict) else {}
-        is_configs = (
-            self._family.locate(str(own.get("policy") or _DEFAULTS[section]), folder)
-            == self._policy
-        )
+        own_policy = str(own.get("policy") or _DEFAULTS[section])
+        is_configs = self._family.locate(own_policy, folder) == self._policy
         keeps_options = is_configs and own.get("options") and self.name.lower() not in _FORETOLD
         base = [f"{section}.policy={json.dumps(self._policy)}"]
         if not keeps_options:
@@ -69,30 +64,22 @@ class Entrant:
             return [[*base, *changes, _true_transitions(written, folder, [*base, *changes])]]
         is_searched = not (keeps_options or self.chooses_channels)
         _, grid = _GRIDS.get(self.name.lower() if is_searched else "", ("", {}))
-        free = {
-            key: values
+        given = set(map(key_of, changes))
+        axes = (
+            [f"link.options.{key}={value}" for value in values]
             for key, values in grid.items()
-            if f"link.options.{key}" not in map(key_of, changes)
-        }
-        return [
-            [
-                *base,
-                *(f"link.options.{key}={value}" for key, value in zip(free, point, strict=True)),
-                *changes,
-            ]
-            for point in itertools.product(*free.values())
-        ]
+            if f"link.options.{key}" not in given
+        )
+        return [[*base, *point, *changes] for point in itertools.product(*axes)]
 
 
 def field_of(names: Sequence[str]) -> list[Entrant]:
     """A name that both families have, as `thompson`, goes with the company that it is in."""
-    clear = [
-        Entrant(name) for name in names if name.lower() not in _GRIDS.keys() & SPECTRUM.builtins
-    ]
+    shared = _GRIDS.keys() & SPECTRUM.builtins
+    clear = [Entrant(name) for name in names if name.lower() not in shared]
     all_choose_channels = clear and all(entrant.chooses_channels for entrant in clear)
-    return [
-        Entrant(name, (SPECTRUM,) if all_choose_channels else (LINK, SPECTRUM)) for name in names
-    ]
+    families = (SPECTRUM,) if all_choose_channels else (LINK, SPECTRUM)
+    return [Entrant(name, families) for name in names]
 
 
 def _true_transitions(written: Any, folder: Path, overrides: Sequence[str]) -> str:
@@ -108,19 +95,17 @@ def key_of(change: str) -> str:
 
 
 def holds_theta_min(row: Row) -> bool:
-    return (row["psr"] or 0) >= row["theta_min"] - PSR_SLACK and (
-        row["windows_below"] or 0
-    ) <= MOST_WINDOWS_BELOW
+    psr, windows_below = row["psr"] or 0, row["windows_below"] or 0
+    return psr >= row["theta_min"] - PSR_SLACK and windows_below <= MOST_WINDOWS_BELOW
 
 
 def best(rows: list[Row]) -> Row:
     """The setting with most goodput; for OLLA, among those that hold θ_min."""
-    if any("error" in row for row in rows):
-        return next(row for row in rows if "error" in row)
+    if failed := [row for row in rows if "error" in row]:
+        return failed[0]
     if rows[0]["policy"].lower() == "olla-tuned":
-        rows = [row for row in rows if holds_theta_min(row)] or [
-            max(rows, key=lambda row: row["psr"] or 0)
-        ]
+        sturdiest = max(rows, key=lambda row: row["psr"] or 0)
+        rows = list(filter(holds_theta_min, rows)) or [sturdiest]
     return max(rows, key=lambda row: row["goodput_bps"])
 
 
@@ -141,7 +126,5 @@ def _identify(name: str, families: Sequence[Family]) -> tuple[Family, str]:
             return family, located
     if ".py" in name:
         raise objections[0]
-    raise InputError(
-        "--policies: there is no"
-        f" {name!r}{nearest(name, [*LINK.builtins, *SPECTRUM.builtins, *_FORETOLD])}"
-    )
+    hint = nearest(name, [*LINK.builtins, *SPECTRUM.builtins, *_FORETOLD])
+    raise InputError(f"--policies: there is no {name!r}{hint}")

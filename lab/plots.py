@@ -7,20 +7,11 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from cogradio.engine.errors import InputError
 from cogradio.lab.reproduce.table import Table
 from cogradio.lab.tables import Row, case_label
 
-_FORMATS = (".pdf", ".svg", ".png")
-_COLOURS = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#555555",
-)  # Okabe and Ito
+# Okabe and Ito's
+_COLOURS = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#555555"
 _PANELS = {
     "idle_per_sensed": "idle per sensed",
     "goodput_bps": "goodput, bit/s",
@@ -40,28 +31,20 @@ _STYLE = {
 }
 
 
-def check_plot_path(path: Path) -> None:
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"cannot plot to {path}: the name must end in {', '.join(_FORMATS)}")
-
-
 def plot_comparison(rows: list[Row], path: Path) -> None:
     """Each policy's figures, with 95% intervals, for each scenario."""
     rows = [row for row in rows if "error" not in row]
     cases = list(dict.fromkeys(map(case_label, rows)))
     policies = list(dict.fromkeys(row["policy"] for row in rows))
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(
-            figsize=(7, 1.1 + len(cases) * (0.12 + 0.06 * len(policies))), layout="constrained"
-        )
+        height = 1.1 + len(cases) * (0.12 + 0.06 * len(policies))
+        figure = Figure(figsize=(7, height), layout="constrained")
         shown = [key for key in _PANELS if any(row.get(key) is not None for row in rows)]
-        panels = dict(
-            zip(shown, figure.subplots(1, len(shown), sharey=True, squeeze=False)[0], strict=True)
-        )
+        (all_axes,) = figure.subplots(1, len(shown), sharey=True, squeeze=False)
+        panels = dict(zip(shown, all_axes, strict=True))
         for key, axes in panels.items():
-            for number, (policy, colour, marker) in enumerate(
-                zip(policies, itertools.cycle(_COLOURS), itertools.cycle(_MARKERS))
-            ):
+            styles = zip(policies, itertools.cycle(_COLOURS), itertools.cycle(_MARKERS))
+            for number, (policy, colour, marker) in enumerate(styles):
                 own = [row for row in rows if row["policy"] == policy and row.get(key) is not None]
                 shift = 0.7 * ((number + 0.5) / len(policies) - 0.5)
                 axes.errorbar(
@@ -76,15 +59,8 @@ def plot_comparison(rows: list[Row], path: Path) -> None:
         }
         if floors and "psr" in panels:
             places = np.array(list(floors))
-            panels["psr"].vlines(
-                list(floors.values()),
-                places - 0.5,
-                places + 0.5,
-                "black",
-                "dashed",
-                linewidth=0.7,
-                label="θ_min",
-            )
+            spans = list(floors.values()), places - 0.5, places + 0.5
+            panels["psr"].vlines(*spans, "black", "dashed", linewidth=0.7, label="θ_min")
         axes.set_yticks(range(len(cases)), cases)
         axes.set_ylim(len(cases) - 0.5, -0.5)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

@@ -1,9 +1,6 @@
 """Checks that any policy should pass, for a plug-in's own tests. Each raises what goes wrong.
 
-from cogradio.lab.policy_kit import check_link_policy
-
-def test_mine():
-    check_link_policy("mine.py:Mine")
+A test calls one of them, as in `check_link_policy("mine.py:Mine")`.
 """
 
 import json

@@ -54,13 +54,8 @@ def _observe(plan: Plan, slots: int) -> tuple[np.ndarray, ...]:
         recent = measured[newest - depth + 1 : newest + 1]
         known = np.flatnonzero(~np.isnan(recent[:, 0]))
         recent = np.array([np.interp(range(depth), known, column[known]) for column in recent.T])
-        history.append(
-            [
-                *recent[:, -_LAGS:].flat,
-                *np.concatenate([recent[:, -n:].mean(axis=1) for n in _AVERAGES]),
-                1,
-            ]
-        )
+        averages = np.concatenate([recent[:, -n:].mean(axis=1) for n in _AVERAGES])
+        history.append([*recent[:, -_LAGS:].flat, *averages, 1])
         ages.append(depth + slot - newest)
         (method,) = link.decide(slot, 0.0, [0])
         beliefs.append(link.policy.psr)
@@ -76,13 +71,8 @@ def _observe(plan: Plan, slots: int) -> tuple[np.ndarray, ...]:
                 measured[depth + result.slot] = *snrs, told.eigen_spread_db or 0
                 newest = max(newest, depth + result.slot)
     rates = np.array([method.rate for method in methods]) * ~radio.world.is_broken
-    return (
-        np.array(history),
-        np.array(ages),
-        logit(np.clip(beliefs, 1e-3, 1 - 1e-3)),
-        np.array(odds),
-        rates,
-    )
+    believed_odds = logit(np.clip(beliefs, 1e-3, 1 - 1e-3))
+    return np.array(history), np.array(ages), believed_odds, np.array(odds), rates
 
 
 def _logistic_fit(inputs: np.ndarray, chances: np.ndarray) -> np.ndarray:

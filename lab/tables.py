@@ -1,6 +1,7 @@
 """A comparison's rows as text: for a terminal, and for a spreadsheet."""
 
 import csv
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,12 +21,8 @@ _FIGURES = (
 
 
 def case_label(row: Row) -> str:
-    return " ".join(
-        [
-            row["scenario"],
-            *(f"{key.rpartition('.')[2]}={value}" for key, value in row["sweep"].items()),
-        ]
-    )
+    swept = (f"{key.rpartition('.')[2]}={value}" for key, value in row["sweep"].items())
+    return " ".join([row["scenario"], *swept])
 
 
 def aligned(lines: Sequence[Sequence[str]]) -> str:
@@ -47,19 +44,8 @@ def comparison_text(rows: list[Row]) -> str:
         }
     lines = [["scenario", "policy", *columns.values(), "θ_min"]]
     for row in rows:
-        verdict = (
-            "FAILED"
-            if "error" in row
-            else f"{row['theta_min']:g} {'held' if holds_theta_min(row) else 'missed'}"
-        )
-        lines.append(
-            [
-                case_label(row),
-                row["policy"],
-                *(_with_interval(row, key) for key in columns),
-                verdict,
-            ]
-        )
+        figures = (_with_interval(row, key) for key in columns)
+        lines.append([case_label(row), row["policy"], *figures, _verdict(row)])
     return aligned(lines)
 
 
@@ -67,25 +53,20 @@ def write_csv(rows: list[Row], path: Path) -> None:
     figures = [key for key in _FIGURES if any(key in row for row in rows)]
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(
-            map(
-                _inert,
-                [
-                    "scenario",
-                    *rows[0]["sweep"],
-                    "policy",
-                    "options",
-                    "theta_min",
-                    "seeds",
-                    *(key + end for key in figures for end in ("", "_ci95")),
-                ],
-            )
-        )
+        heads = ["scenario", *rows[0]["sweep"], "policy", "options", "theta_min", "seeds"]
+        heads += [key + end for key in figures for end in ("", "_ci95")]
+        writer.writerow(map(_inert, heads))
         for row in rows:
             options = " ".join(f"{key}={value}" for key, value in row["options"].items())
             labels = map(_inert, [row["scenario"], *row["sweep"].values(), row["policy"], options])
             values = (each.get(key) for key in figures for each in (row, row.get("ci95", {})))
             writer.writerow([*labels, row["theta_min"], row.get("seeds"), *values])
+
+
+def _verdict(row: Row) -> str:
+    if "error" in row:
+        return "FAILED"
+    return f"{row['theta_min']:g} {'held' if holds_theta_min(row) else 'missed'}"
 
 
 def _with_interval(row: Row, key: str) -> str:
@@ -96,8 +77,5 @@ def _with_interval(row: Row, key: str) -> str:
 
 def _inert(text: str) -> str:
     """A spreadsheet must not take a name for a formula."""
-    is_formula = (
-        text.lstrip().startswith(("=", "+", "-", "@"))
-        and not text[1:].replace(".", "", 1).isdigit()
-    )
-    return f"'{text}" if is_formula or text.startswith(("=", "@")) else text
+    is_number = re.fullmatch(r"[-+](\d+\.?\d*|\.\d+)", text)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not is_number else text

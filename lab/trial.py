@@ -35,9 +35,8 @@ class Passes:
 
 
 def simulated_radio(plan: Plan) -> Radio:
-    return (
-        ModelRadio(plan.setup) if plan.setup.profile.driver == "model" else DirectRadio(plan.setup)
-    )
+    is_model = plan.setup.profile.driver == "model"
+    return ModelRadio(plan.setup) if is_model else DirectRadio(plan.setup)
 
 
 class Trial:
@@ -51,9 +50,8 @@ class Trial:
     def figures(self) -> dict[str, Any]:
         """`run`'s, and `windows_below`."""
         below = self._passes.sliding_psr(WINDOW) < self._theta_min - WINDOW_SLACK - 1e-9
-        return self._score.figures() | {
-            "windows_below": float(below.mean()) if len(below) else None
-        }
+        share = float(below.mean()) if len(below) else None
+        return self._score.figures() | {"windows_below": share}
 
 
 def run_trial(plan: Plan, slots: int) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from msgspec import structs
 from cogradio.engine.link.bursts import UNMEASURED, Burst, Decision, Flight, shifted
 from cogradio.engine.link.explanation import Explanation, leading
 from cogradio.engine.link.knowledge import LinkKnowledge
-from cogradio.engine.link.policy import Arrays, LinkPolicy, Situation, renumbered
+from cogradio.engine.link.memory import Arrays
+from cogradio.engine.link.policy import LinkPolicy, Situation, renumbered
 from cogradio.engine.link.roster import Roster
 from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.link.warden import Warden
@@ -242,3 +243,4 @@ def rehearse(kind: type[LinkPolicy], settings: LinkSettings, methods: Sequence[M
         (method,) = link.decide(slot, 0.0, [0])
         link.learn(FrameResult(slot, 0.0, slot, 0, method, 0, "ack", Measurements(10.0)))
     link.explain()
+    link.memory()

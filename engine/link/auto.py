@@ -12,9 +12,10 @@ from cogradio.engine.link.curves import curves_of, shannon_curves
 from cogradio.engine.link.forecast import Forecast
 from cogradio.engine.link.guarded import Guarded
 from cogradio.engine.link.intervals import interval_around
+from cogradio.engine.link.memory import Arrays
 from cogradio.engine.link.objective import Fitness
 from cogradio.engine.link.offsets import mode_names, mode_numbers
-from cogradio.engine.link.policy import Arrays, Situation, renumbered
+from cogradio.engine.link.policy import Situation, renumbered
 from cogradio.engine.link.probing import Probing
 from cogradio.engine.link.readings import TYPICAL_SPREAD_DB, UNKNOWN_DB, credible_spread_db
 from cogradio.engine.link.thresholds import Thresholds, louder

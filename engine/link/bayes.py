@@ -14,8 +14,9 @@ from scipy.special import expit
 from cogradio.engine.link.bursts import Burst
 from cogradio.engine.link.classifiers import SNRS, SPREAD_STEP_DB, SPREADS, Classifier
 from cogradio.engine.link.learner import Learner
+from cogradio.engine.link.memory import Arrays
 from cogradio.engine.link.objective import Fitness
-from cogradio.engine.link.policy import Arrays, Situation
+from cogradio.engine.link.policy import Situation
 
 _LOWEST_SNR_DB = -10  # Volos begins at 0 dB, well above what our sturdiest methods need
 _PRIOR_TRIALS, _OPTIMISM_DB, _PRIOR_WIDTH_DB = 3.0, 0.5, 0.6

@@ -13,8 +13,9 @@ import numpy as np
 
 from cogradio.engine.link.auto import Auto
 from cogradio.engine.link.bursts import Burst
+from cogradio.engine.link.memory import Arrays
 from cogradio.engine.link.objective import LEAST_POWER_DB, Fitness
-from cogradio.engine.link.policy import Arrays, Situation
+from cogradio.engine.link.policy import Situation
 
 _CAPACITY = 2048
 _SPREAD_WEIGHT = 0.25  # a decibel of eigen-spread, beside one of SNR
@@ -39,12 +40,10 @@ class CaseBased(Auto):
 
     def digest(self, burst: Burst) -> None:
         super().digest(burst)
-        if (
-            isinstance(burst.note, _Credit)
-            and self._cases[_MADE, burst.note.case] == burst.note.made
-        ):
-            self._cases[_SUCCESSES, burst.note.case] += burst.weight * burst.passed
-            self._cases[_FAILURES, burst.note.case] += burst.weight * (1 - burst.passed)
+        credit = burst.note
+        if isinstance(credit, _Credit) and self._cases[_MADE, credit.case] == credit.made:
+            self._cases[_SUCCESSES, credit.case] += burst.weight * burst.passed
+            self._cases[_FAILURES, credit.case] += burst.weight * (1 - burst.passed)
 
     def lasting(self) -> Arrays:
         return super().lasting() | {"channels": self._channels, "cases": self._cases}

@@ -16,8 +16,8 @@ from cogradio.engine.link.bursts import Burst
 from cogradio.engine.link.errands import Errand
 from cogradio.engine.link.features import MARGIN, Features
 from cogradio.engine.link.learner import Learner
+from cogradio.engine.link.memory import Arrays, fill
 from cogradio.engine.link.objective import Objective
-from cogradio.engine.link.policy import Arrays, fill
 from cogradio.engine.vocabulary import Method
 
 _KEPT_TRIALS, _FIRST_FIT, _LONGEST_WAIT = 4096, 128, 1024
@@ -48,9 +48,8 @@ class Fitted(Learner):
         self._seen, self._fitted_to = np.zeros((), int), np.zeros((), int)  # counts of trials
         self._online, self._errand = self.blank(width), Errand()
         self._given = self.options.model and self.load(self.options.model, self.methods)
-        self.source = (
-            hashlib.sha256(self.dump(self._given, self.methods)).digest() if self._given else b""
-        )
+        if self._given:
+            self.source = hashlib.sha256(self.dump(self._given, self.methods)).digest()
         self.evaluate(self._online, np.zeros((1, width)))  # a kernel must not load mid-run
 
     @staticmethod

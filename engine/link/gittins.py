@@ -32,8 +32,6 @@ class GittinsNormal(Gittins):
         trials = counts.sum(axis=1)
         mean = (counts[:, 0] + 0.1) / (trials + 0.2)
         table = normal_indices(self.options.discount)
-        # Past the table, the index falls as 1/n.
-        standard = np.interp(trials, range(len(table)), table) * np.minimum(
-            1, len(table) / (trials + 1)
-        )
+        beyond = np.minimum(1, len(table) / (trials + 1))  # past the table, the index falls as 1/n
+        standard = np.interp(trials, range(len(table)), table) * beyond
         return mean + np.sqrt(mean * (1 - mean)) * standard

@@ -49,9 +49,8 @@ def normal_indices(discount: float) -> np.ndarray:
     values = np.maximum(grid / math.sqrt(last + 1), 0) / (1 - discount)
     for trials in range(last, 0, -1):
         means = grid / math.sqrt(trials)
-        ahead = gaussian_filter1d(
-            values, 1 / math.sqrt(trials) / (grid[1] - grid[0]), mode="nearest"
-        )
+        spread = 1 / math.sqrt(trials) / (grid[1] - grid[0])
+        ahead = gaussian_filter1d(values, spread, mode="nearest")
         worth = means + discount * np.interp(means, grid / math.sqrt(trials + 1), ahead)
         values = np.maximum(worth, 0)
         if trials <= TABLE_EDGE:
@@ -78,9 +77,8 @@ def _calibrate(alpha: float, beta: float, discount: float, horizon: int) -> floa
             share = 1 / (alpha + beta + trials)
             for successes in range(trials + 1):
                 mean = (alpha + successes) * share
-                gain = mean + discount * (
-                    mean * reward[successes + 1] + (1 - mean) * reward[successes]
-                )
+                later = mean * reward[successes + 1] + (1 - mean) * reward[successes]
+                gain = mean + discount * later
                 span = 1 + discount * (mean * time[successes + 1] + (1 - mean) * time[successes])
                 goes_on = trials == 0 or gain > known * span
                 reward[successes], time[successes] = gain * goes_on, span * goes_on

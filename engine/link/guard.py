@@ -54,6 +54,5 @@ class Guard:
         return 1 - self._allowed * (self._first_price / price if price > self._first_price else 1)
 
     def can_explore(self) -> bool:
-        return (
-            self._failures + 1 <= self._allowed * (len(self._window) + 1) or self._failures < 1e-6
-        )
+        can_spare_one = self._failures + 1 <= self._allowed * (len(self._window) + 1)
+        return can_spare_one or self._failures < 1e-6

@@ -1,6 +1,5 @@
 """What has been learned about each method, by context."""
 
-import fnmatch
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -45,10 +44,7 @@ class LinkKnowledge:
         self._rows = np.arange(len(methods))
         self._priors = np.zeros((len(methods), 2))
         for prior in settings.priors:
-            matches = [
-                fnmatch.fnmatch(method.name.lower(), prior.methods.lower()) for method in methods
-            ]
-            self._priors[matches] += prior.successes, prior.failures
+            self._priors[prior.matches(methods)] += prior.successes, prior.failures
         self._ageing = 0.5 ** (_AGEING_PERIOD / settings.half_life)
         self._frames = 0
 
@@ -69,9 +65,8 @@ class LinkKnowledge:
 
     def evidence(self, context: Measurements) -> Evidence:
         counts = self.counts[self._spread_context(context)]
-        snrs = np.array([_snr_context(context.snr_for(mode)) for mode in self._mode_names])[
-            self._modes
-        ]
+        by_mode = [_snr_context(context.snr_for(mode)) for mode in self._mode_names]
+        snrs = np.array(by_mode)[self._modes]
         own = counts[self._rows, snrs] + self._priors
         if not self._propagates:
             return Evidence(own, own, own)

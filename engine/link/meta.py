@@ -14,8 +14,9 @@ from msgspec import structs
 from cogradio.engine.link.bursts import Burst
 from cogradio.engine.link.features import Features
 from cogradio.engine.link.guard import Guard
+from cogradio.engine.link.memory import Arrays, fill, prefixed, under
 from cogradio.engine.link.objective import Objective
-from cogradio.engine.link.policy import Arrays, LinkPolicy, Situation, fill, renumbered
+from cogradio.engine.link.policy import LinkPolicy, Situation, renumbered
 from cogradio.engine.link.settings import LINK_POLICIES
 from cogradio.engine.vocabulary import FrameResult
 
@@ -108,20 +109,19 @@ class Meta(LinkPolicy):
                 member.inherit(former._members[name])
                 if former.objective.aim == self.objective.aim:
                     self.records[name] = former.records[name]
-            elif own := self._part_of(name, self._resting):
+            elif own := under(f"{name}.", self._resting):
                 self._wake(name, own, np.inf)
 
     def lasting(self) -> Arrays:
-        return self._resting | {
-            f"{name}.{key}": array
-            for name, member in self._members.items()
-            for key, array in (member.lasting() | {"record": self.records[name]}).items()
-        }
+        arrays = dict(self._resting)
+        for name, member in self._members.items():
+            arrays |= prefixed(f"{name}.", member.lasting() | {"record": self.records[name]})
+        return arrays
 
     def recall(self, stored: Mapping[str, np.ndarray], downtime_s: float) -> None:
         self._resting = dict(stored)
         for name in self._members:
-            if own := self._part_of(name, stored):
+            if own := under(f"{name}.", stored):
                 self._wake(name, own, downtime_s)
 
     def renumber(self, moves: Mapping[int, int]) -> None:
@@ -154,11 +154,6 @@ class Meta(LinkPolicy):
     def _wake(self, name: str, own: Arrays, downtime_s: float) -> None:
         fill({"record": self.records[name]}, {"record": own.pop("record")})
         self._members[name].recall(own, downtime_s)
-
-    @staticmethod
-    def _part_of(name: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
-        prefix = f"{name}."
-        return {key[len(prefix) :]: each for key, each in arrays.items() if key.startswith(prefix)}
 
 
 def _standing(slots: float, total: float, squares: float) -> tuple[float, float, float]:

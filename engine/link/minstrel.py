@@ -1,5 +1,4 @@
-"""Linux's minstrel_ht, for hardware that sends each frame once. A MIMO mode is one of its
-groups."""
+"""Linux's minstrel_ht, for hardware that sends each frame once. A MIMO mode is a group."""
 
 from collections import deque
 from typing import Any
@@ -36,10 +35,8 @@ class Minstrel(LinkPolicy):
         if not np.array_equal(situation.allowed, self._allowed):
             self._allowed = situation.allowed
             self._rank()
-        if (
-            self._probes
-            and situation.time_s - self._probed_s >= _PROBE_SPACING * self.options.interval_s
-        ):
+        is_due = situation.time_s - self._probed_s >= _PROBE_SPACING * self.options.interval_s
+        if self._probes and is_due:
             self._probed_s = situation.time_s
             situation.reason = "exploring: a group's next rate up"
             return self._probes.popleft()
@@ -65,9 +62,7 @@ class Minstrel(LinkPolicy):
         self._psr[used] = np.clip(_FILTER @ np.array([sample, last, former]), _LEAST, 1)
         self._tried |= used
         self._attempts[:] = self._successes[:] = 0
-        for (
-            ladder
-        ) in self._ladders:  # an untried rate inherits from the faster ones that were tried
+        for ladder in self._ladders:  # an untried rate inherits from faster ones that were tried
             faster = np.maximum.accumulate((self._psr * self._tried)[ladder[::-1]])[::-1]
             self._psr[ladder] = np.where(self._tried[ladder], self._psr[ladder], faster)
 

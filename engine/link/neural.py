@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from cogradio.engine.link.features import MCS
 from cogradio.engine.link.fitted import Fitted
-from cogradio.engine.link.policy import Arrays
+from cogradio.engine.link.memory import Arrays
 
 _HIDDEN, _PENALTY, _ITERATIONS = 12, 1.0, 60
 _CENTRES, _SCALES = (0, 15, 12, 10), (2, 20, 12, 10)  # the margin is made to count most

@@ -9,7 +9,9 @@ import numpy as np
 
 from cogradio.engine.link.bursts import Burst
 from cogradio.engine.link.curves import curves_of
-from cogradio.engine.link.policy import Arrays, LinkPolicy, Situation, ladders, renumbered
+from cogradio.engine.link.memory import Arrays
+from cogradio.engine.link.offsets import mode_numbers
+from cogradio.engine.link.policy import LinkPolicy, Situation, ladders, renumbered
 
 _MOST_OFFSET_DB = 20.0
 
@@ -34,38 +36,34 @@ class Olla(LinkPolicy):
         for mode, ladder in self._ladders.items():
             needs = [self._curves[n].threshold_db + odds * self._curves[n].width_db for n in ladder]
             self._needs[mode] = [min(needs[rung:]) for rung in range(len(needs))]
+        self._mode_of = mode_numbers(self.methods).tolist()
         self._offsets = np.zeros(len(self._ladders))  # by mode
         self._last: dict[int, tuple[int, dict[str, float]]] = {}  # by channel: slot, SNR by mode
 
     def choose(self, situation: Situation) -> int:
         _, snrs = self._last.get(situation.channel, (0, {}))
-        candidates = []
-        for (mode, ladder), offset in zip(
-            self._ladders.items(), self._offsets.tolist(), strict=True
-        ):
+        candidates, allowed, offsets = [], situation.allowed, self._offsets.tolist()
+        for (mode, ladder), offset in zip(self._ladders.items(), offsets, strict=True):
             snr_db = snrs.get(mode, 0.0) + situation.power_db - offset
             rung = max(bisect.bisect(self._needs[mode], snr_db) - 1, 0)
-            down_then_up = ladder[rung::-1] + ladder[rung + 1 :]
-            method = next((n for n in down_then_up if situation.allowed[n]), None)
-            if method is None:
-                continue
+            if not allowed[method := ladder[rung]]:
+                down_then_up = [n for n in ladder[rung::-1] + ladder[rung + 1 :] if allowed[n]]
+                if not down_then_up:
+                    continue
+                method = down_then_up[0]
             curve = self._curves[method]
-            psr = 0.5 + 0.5 * math.tanh((snr_db - curve.threshold_db) / (2 * curve.width_db))
-            candidates.append(
-                (self.methods[method].rate * psr, snr_db - curve.threshold_db, method)
-            )
+            margin_db = snr_db - curve.threshold_db
+            psr = 0.5 + 0.5 * math.tanh(margin_db / (2 * curve.width_db))
+            candidates.append((self.methods[method].rate * psr, margin_db, method))
         situation.reason = "the fastest that meets the target at the last SNR less the offset"
         return max(candidates)[2]
 
     def digest(self, burst: Burst) -> None:
         if burst.timed_out:
             return
-        mode, target = (
-            list(self._ladders).index(self.methods[burst.method].mode),
-            self.options.target,
-        )
+        mode, target = self._mode_of[burst.method], self.options.target
         steps = 1 - burst.passed - burst.passed * target / (1 - target)
-        offset = self._offsets[mode] + burst.weight * steps * self.options.step_db
+        offset = self._offsets.item(mode) + burst.weight * steps * self.options.step_db
         self._offsets[mode] = min(max(offset, -_MOST_OFFSET_DB), _MOST_OFFSET_DB)
         snrs = {
             mode: snr

@@ -11,12 +11,12 @@ from msgspec import Struct
 from cogradio.engine.link.bursts import Burst
 from cogradio.engine.link.intervals import TAIL, psr_quantiles
 from cogradio.engine.link.knowledge import Evidence, LinkKnowledge, estimated_psr
+from cogradio.engine.link.memory import Arrays, fill
 from cogradio.engine.link.objective import Objective
 from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.policies import NoOptions
 from cogradio.engine.vocabulary import FrameResult, Measurements, Method
 
-Arrays = dict[str, np.ndarray]
 Value = TypeVar("Value")
 
 
@@ -115,16 +115,6 @@ class LinkPolicy(ABC):
         ceiling = situation.evidence.ceiling[situation.allowed]
         is_unrefuted = ceiling[:, 1] < 0.25
         return bool((is_unrefuted | (psr_quantiles(ceiling, 1 - TAIL) >= self.theta_min)).any())
-
-
-def fill(own: Arrays, stored: Mapping[str, np.ndarray]) -> None:
-    """Copy stored arrays into a policy's own, which they must match."""
-    if odd := own.keys() ^ stored.keys():
-        raise ValueError(f"{min(odd)!r} is {'missing' if min(odd) in own else 'unknown'}")
-    for key, array in own.items():
-        if stored[key].shape != array.shape:
-            raise ValueError(f"{key!r} has the shape {stored[key].shape}, not {array.shape}")
-        array[...] = stored[key]
 
 
 def renumbered(by_channel: Mapping[int, Value], moves: Mapping[int, int]) -> dict[int, Value]:

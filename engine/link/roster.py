@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from cogradio.engine.errors import InputError
+from cogradio.engine.link.memory import Arrays
 from cogradio.engine.link.objective import Objective
-from cogradio.engine.link.policy import Arrays, LinkPolicy
+from cogradio.engine.link.policy import LinkPolicy
 from cogradio.engine.link.settings import LinkSettings, check_against
 from cogradio.engine.policies import PolicyError, blamed
 from cogradio.engine.vocabulary import Method

@@ -11,16 +11,15 @@ and training resumes when the context changes or old failures have faded.
 
 import math
 from collections import deque
-from collections.abc import Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 from cogradio.engine.link.intervals import psr_quantiles
 from cogradio.engine.link.knowledge import posterior_mean
 from cogradio.engine.link.policy import LinkPolicy, Situation
-from cogradio.engine.link.settings import RotaOptions
-from cogradio.engine.vocabulary import FrameResult, Method
+from cogradio.engine.vocabulary import FrameResult
 
 _FRAMES_PER_DOUBT = 25
 
@@ -43,18 +42,13 @@ def min_training_window(theta_min: float, theta_offset: float) -> int:
 class Rota(LinkPolicy):
     holds_theta_min = True
 
-    def __init__(
-        self,
-        methods: Sequence[Method],
-        theta_min: float,
-        options: RotaOptions,
-        rng: np.random.Generator,
-    ) -> None:
-        super().__init__(methods, theta_min, options, rng)
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        options = self.options
         self._fast_enough = self.rates >= options.c_min
         self._tail = (1 - options.confidence) / 2
         # A window too short to hold one failure would forbid all training.
-        window = max(options.window, 2 * min_training_window(theta_min, 1.0))
+        window = max(options.window, 2 * min_training_window(self.theta_min, 1.0))
         self._window: deque[bool] = deque(maxlen=window)
         self._trainee: int | None = None
 

@@ -59,16 +59,11 @@ def _evolve(kind: str, trials: _Trials, seed: int) -> None:
             out["F"] = -trials(members)
 
     Config.warnings["not_compiled"] = False  # or it prints to standard output
-    algorithm = (
-        GA(
-            _MEMBERS,
-            crossover=SBX(eta=3),
-            mutation=PM(prob=1, prob_var=0.7, eta=8),
-            eliminate_duplicates=False,
-        )
-        if kind == "genetic"
-        else PSO(_MEMBERS, adaptive=False, w=0.6, c1=1.5, c2=1.5)
-    )
+    if kind == "genetic":
+        mating = {"crossover": SBX(eta=3), "mutation": PM(prob=1, prob_var=0.7, eta=8)}
+        algorithm = GA(_MEMBERS, eliminate_duplicates=False, **mating)
+    else:
+        algorithm = PSO(_MEMBERS, adaptive=False, w=0.6, c1=1.5, c2=1.5)
     problem = Configuring(n_var=3, xl=0.0, xu=1.0)
     minimize(problem, algorithm, ("n_gen", _GENERATIONS), seed=seed, copy_algorithm=False)
 
@@ -77,9 +72,8 @@ def _ant_colony(trials: _Trials, rng: np.random.Generator) -> None:
     """Each ant takes a trail for each gene, by its pheromone, and the fittest ants lay more."""
     pheromone = np.ones((3, _TRAILS))
     for _ in range(3 * _GENERATIONS):  # they are much quicker
-        paths = (np.log(pheromone + _FAINTEST) + rng.gumbel(size=(_MEMBERS, 3, _TRAILS))).argmax(
-            axis=2
-        )
+        appeal = np.log(pheromone + _FAINTEST) + rng.gumbel(size=(_MEMBERS, 3, _TRAILS))
+        paths = appeal.argmax(axis=2)
         fittest = np.argsort(-trials((paths + rng.random(paths.shape)) / _TRAILS))[:_ELITE]
         pheromone *= 1 - _EVAPORATION
         for rank, path in enumerate(paths[fittest], start=1):

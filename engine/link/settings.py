@@ -117,6 +117,9 @@ class Prior(Struct, frozen=True):
     successes: Count = 0.0
     failures: Count = 0.0
 
+    def matches(self, methods: Sequence[Method]) -> list[bool]:
+        return [fnmatch.fnmatch(each.name.lower(), self.methods.lower()) for each in methods]
+
 
 class LinkSettings(Struct, frozen=True):
     policy: str = "auto"
@@ -150,7 +153,7 @@ def check_against(settings: LinkSettings, methods: Sequence[Method]) -> int | No
     _check_objective(settings, fastest)
     _check_needs(settings.policy, settings.options, methods)
     for prior in settings.priors:
-        if not fnmatch.filter(names, prior.methods.lower()):
+        if not any(prior.matches(methods)):
             raise InputError(
                 f"link.priors: no method matches {prior.methods!r}{nearest(prior.methods, names)}"
             )

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cogradio.engine.link.policy import Arrays, LinkPolicy, Situation
+from cogradio.engine.link.memory import Arrays
+from cogradio.engine.link.policy import LinkPolicy, Situation
 from cogradio.engine.vocabulary import FrameResult
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from cogradio.engine.jit import kernel
 from cogradio.engine.link.features import MARGIN, MCS
 from cogradio.engine.link.fitted import Fitted
-from cogradio.engine.link.policy import Arrays, Situation
+from cogradio.engine.link.memory import Arrays
+from cogradio.engine.link.policy import Situation
 
 _LEAVES, _LEAST_TRIALS = 32, 20
 _FEATURE, _THRESHOLD, _BELOW, _ABOVE, _PSR, _TRIALS = range(6)  # of a node; a leaf has no _BELOW
@@ -34,15 +35,9 @@ class Tree(Fitted):
         )
         tree, model = regressor.fit(rows, passed).tree_, Tree.blank(rows.shape[1])
         children = np.maximum([tree.children_left, tree.children_right], 0)
-        model["nodes"][: tree.node_count] = np.column_stack(
-            [
-                np.maximum(tree.feature, 0),
-                tree.threshold,
-                *children,
-                tree.value[:, 0, 0],
-                tree.n_node_samples,
-            ]
-        )
+        tests = np.maximum(tree.feature, 0), tree.threshold
+        columns = *tests, *children, tree.value[:, 0, 0], tree.n_node_samples
+        model["nodes"][: tree.node_count] = np.column_stack(columns)
         return model
 
     @staticmethod
@@ -57,6 +52,9 @@ class Tree(Fitted):
             leads_on = all(number + 1 <= child < len(nodes) for child in (below, above))
             if not (0 <= feature < width and 0 <= psr <= 1 and (leads_on or not below)):
                 raise ValueError(f"node {number} is not that of a tree")
+        children = nodes[nodes[:, _BELOW] > 0, _BELOW : _ABOVE + 1].astype(int)
+        if len(np.unique(children)) < children.size:
+            raise ValueError("two branches lead to one node")
 
     def justify(self, situation: Situation, method: int) -> str:
         if self.model is None:

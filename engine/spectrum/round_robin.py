@@ -24,9 +24,8 @@ class RoundRobin(SpectrumPolicy):
         for then in np.unique(knowledge.seen[knowledge.seen > self._slot]).tolist():
             queue = self._at(then, alternates)
             sensed, idle = knowledge.seen[queue] == then, knowledge.idle[queue] > 0.5
-            self._queue = np.concatenate(
-                (queue[sensed & idle], queue[~sensed], queue[sensed & ~idle])
-            )
+            parts = queue[sensed & idle], queue[~sensed], queue[sensed & ~idle]
+            self._queue = np.concatenate(parts)
             self._slot = then
         return self._at(slot, alternates)
 

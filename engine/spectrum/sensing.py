@@ -1,23 +1,25 @@
 """The energy detector's design.
 
-The mean power of M independent complex Gaussian terms is Gamma(M)/M times its expectation, so
-thresholds are exact; they are averaged over the noise floor's error, which is normal in decibels.
+The mean power of M independent complex Gaussian terms is Gamma(M)/M times its expectation. The
+thresholds come from that law, averaged over the noise floor's error, which is normal in decibels.
 By Zhao's separation principle the miss probability δ is set to the collision limit ζ, for the
 weakest primary user to protect, and the detector is then trusted.
 """
 
 import bisect
 import math
+from functools import lru_cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammainc, ndtri
 
 from cogradio.engine.errors import InputError
 from cogradio.engine.spectrum.settings import SpectrumSettings
 from cogradio.engine.units import power_ratio
 from cogradio.engine.vocabulary import MAX_SENSING_SAMPLES, Capabilities
 
+_STEPS = 2**14
 _ERRORS = np.linspace(-6, 6, 241)  # in standard deviations
 _WEIGHTS = np.exp(-(_ERRORS**2) / 2) / np.exp(-(_ERRORS**2) / 2).sum()
 
@@ -44,9 +46,8 @@ class DetectorDesign:
         self.samples = blocks * radio.sensing_block
         self.terms = blocks * self._terms_per_block
         self.rule = self.rule_for(settings.noise_uncertainty_db)
-        self.false_alarm = 1 - chance_below(
-            self.rule.margin_db, self.terms, settings.noise_uncertainty_db
-        )
+        error_db = settings.noise_uncertainty_db
+        self.false_alarm = 1 - chance_below(self.rule.margin_db, self.terms, error_db)
 
     def rule_for(self, error_db: float) -> Rule:
         """Where the noise floor is known to within a standard deviation of `error_db`."""
@@ -54,11 +55,9 @@ class DetectorDesign:
         margin_db = self.busy_db + _quantile_db(limit, self.terms, error_db)
         if self._settings.sensing_time is None:
             return Rule(margin_db, 1.0)
-        # Zhao's cautious rule: a threshold kept up for false alarms makes δ > ζ, so send less
-        # often.
-        margin_db = max(
-            margin_db, _quantile_db(1 - self._settings.false_alarm, self.terms, error_db)
-        )
+        # Zhao's cautious rule: a threshold kept up for false alarms makes δ > ζ, so send less.
+        quiet_db = _quantile_db(1 - self._settings.false_alarm, self.terms, error_db)
+        margin_db = max(margin_db, quiet_db)
         miss = chance_below(margin_db - self.busy_db, self.terms, error_db)
         return Rule(margin_db, min(limit / miss, 1.0))
 
@@ -71,7 +70,8 @@ class DetectorDesign:
             margin_db = self.busy_db + _quantile_db(settings.collision_limit, terms, error_db)
             return 1 - chance_below(margin_db, terms, error_db) <= settings.false_alarm
 
-        wall_db = -error_db * (ndtri(settings.collision_limit) + ndtri(settings.false_alarm))
+        chances = settings.collision_limit, settings.false_alarm
+        wall_db = -error_db * sum(map(NormalDist().inv_cdf, chances))
         if self.busy_db <= wall_db:
             raise InputError(
                 f"spectrum.protect_snr_db: with the noise floor uncertain by {error_db:g} dB, no"
@@ -90,10 +90,20 @@ class DetectorDesign:
 
 def chance_below(margin_db: float, terms: float, error_db: float) -> float:
     """That a reading is less than `margin_db` above the level that it is thought to have."""
-    return float(_WEIGHTS @ gammainc(terms, terms * 10 ** ((margin_db + error_db * _ERRORS) / 10)))
+    return float(_WEIGHTS @ np.interp(margin_db + error_db * _ERRORS, *_distribution(terms)))
+
+
+@lru_cache(maxsize=4)
+def _distribution(terms: float) -> tuple[np.ndarray, np.ndarray]:
+    """Levels in dB, and the Gamma CDF at each. SciPy's would double the time of `check`."""
+    reach = 9 / math.sqrt(terms) + 36 / terms  # beyond it, each tail holds under 1e-15
+    edges, step = np.linspace(-reach, math.log1p(reach), _STEPS + 1, retstep=True)
+    middles = edges[1:] - step / 2
+    below = np.cumsum(np.exp(terms * (middles - np.expm1(middles))))
+    return 10 / math.log(10) * edges[1:], below / below[-1]
 
 
 def _quantile_db(chance: float, terms: float, error_db: float) -> float:
-    steps = range(-(2**23), 2**23)  # of 1e-5 dB; scipy.optimize takes longer to import
+    steps = range(-(2**23), 2**23)  # of 1e-5 dB
     place = bisect.bisect(steps, chance, key=lambda n: chance_below(1e-5 * n, terms, error_db))
     return 1e-5 * steps[max(place - 1, 0)]

@@ -1,6 +1,7 @@
 """The wall time of one `auto` decision with its update, on the suite's heaviest scenarios."""
 
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -17,26 +18,16 @@ _LIMIT_US = 100.0
 
 
 def measure() -> list[Row]:
-    rows = []
-    for path in SUITE:
-        if path.stem in ("walking", "bursts", "late"):
-            config, setup = load_config(path)
-            radio = ModelRadio(setup)
-            link = LinkAdaptation(
-                Auto, config.link, radio.capabilities.methods, np.random.default_rng(0)
-            )
-            p99 = 1e6 * float(np.quantile(_durations(link, radio)[_WARM_UP:], 0.99))
-            rows.append(
-                Row(
-                    f"decision-{path.stem}",
-                    p99,
-                    _LIMIT_US,
-                    _LIMIT_US / p99,
-                    1.0,
-                    "µs at p99, beside the limit",
-                )
-            )
-    return rows
+    return [_row(path) for path in SUITE if path.stem in ("walking", "bursts", "late")]
+
+
+def _row(scenario: Path) -> Row:
+    config, setup = load_config(scenario)
+    radio = ModelRadio(setup)
+    link = LinkAdaptation(Auto, config.link, radio.capabilities.methods, np.random.default_rng(0))
+    p99 = 1e6 * float(np.quantile(_durations(link, radio)[_WARM_UP:], 0.99))
+    unit = "µs at p99, beside the limit"
+    return Row(f"decision-{scenario.stem}", p99, _LIMIT_US, _LIMIT_US / p99, 1.0, unit)
 
 
 def _durations(link: LinkAdaptation, radio: ModelRadio) -> np.ndarray:

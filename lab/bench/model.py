@@ -14,9 +14,8 @@ def measure() -> list[Row]:
     (walking,) = (path for path in SUITE if path.stem == "walking")
 
     def speed(profile: str, slots: int) -> float:
-        return run_session(load_config(walking, [f"radio.profile={profile}"]), slots)[
-            "slots_per_second"
-        ]
+        plan = load_config(walking, [f"radio.profile={profile}"])
+        return run_session(plan, slots)["slots_per_second"]
 
     ours, peer = side_by_side(
         lambda: speed("model", 10 * _SLOTS), lambda: speed("loopback", _SLOTS), rounds=3
@@ -27,14 +26,8 @@ def measure() -> list[Row]:
     closeness = pairs.min(axis=1) / pairs.max(axis=1)
     worst = int(closeness.argmin())
     (model, loopback), scenario = pairs[worst], SUITE[worst].stem
+    unit = f"spectral efficiency in {scenario}, the farthest apart"
     return [
         Row("model-speed", ours, peer, ours / peer, 10.0, "slots a second"),
-        Row(
-            "model-agreement",
-            model,
-            loopback,
-            closeness[worst],
-            0.95,
-            f"spectral efficiency in {scenario}, the farthest apart",
-        ),
+        Row("model-agreement", model, loopback, closeness[worst], 0.95, unit),
     ]

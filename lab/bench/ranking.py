@@ -1,5 +1,4 @@
-"""The wall time of a `whittle` decision with its update, among 64 unlike channels and ten times as
-many."""
+"""The wall time of a `whittle` decision with its update, among 64 unlike channels and 640."""
 
 import time
 from pathlib import Path
@@ -39,9 +38,8 @@ def _p99_us(channels: int) -> float:
         (channel,) = access.decide(slot)
         threshold_db = access.threshold_db(slot, channel)
         seconds[slot] = clock() - started
-        radio.submit(
-            Grant(slot, np.inf, (Choice(channel, 0, threshold_db),), access.design.samples)
-        )
+        choices = (Choice(channel, 0, threshold_db),)
+        radio.submit(Grant(slot, np.inf, choices, access.design.samples))
         report = radio.next_report()
         started = clock()
         access.learn(report)

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cogradio.daemon.run_log import changed
+from cogradio.daemon.score import ratio
 from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import OUTCOMES
 from cogradio.lab.report.reading import Header, Line, Method, read_log
-from cogradio.lab.report.tally import Tally, ratio
+from cogradio.lab.report.tally import Tally
 
 _MOST_BINS, _MOST_EVENTS = 320, 200
 

@@ -23,16 +23,9 @@ def render(history: History, name: str) -> str:
         tag("title", f"{name} · cogradio"),
         tag("style", Path(__file__).with_name("page.css").read_text(encoding="utf-8")),
     )
-    about = (
-        f"{clock(history.total.utc)} to {clock(history.last_utc)} UTC",
-        *(
-            f"{label} {settings[key]}"
-            for label, key in (
-                ("radio", "radio.profile"), ("link", "link.policy"), ("spectrum", "spectrum.policy")
-            )
-            if key in settings
-        ),
-    )  # fmt: skip
+    named = {"radio": "radio.profile", "link": "link.policy", "spectrum": "spectrum.policy"}
+    about = [f"{clock(history.total.utc)} to {clock(history.last_utc)} UTC"]
+    about += [f"{label} {settings[key]}" for label, key in named.items() if key in settings]
     header = history.header
     listed = [*settings.items(), ("seed", header.seed), *header.software.items()]
     body = tag(

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from cogradio.daemon.score import ratio
+
 
 class Tally:
     def __init__(self, utc: str = "") -> None:
@@ -65,7 +67,3 @@ class Tally:
             "read_busy": ratio(busy, idle + busy),
             "slots_used": sent,
         }
-
-
-def ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole else None

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from cogradio.daemon.score import ratio
 from cogradio.engine.vocabulary import OUTCOMES
 from cogradio.lab.report.history import History
 from cogradio.lab.report.markup import clock, duration, megahertz, shown, tag, time_unit
-from cogradio.lab.report.tally import Tally, ratio
+from cogradio.lab.report.tally import Tally
 
 _WIDTH, _LEFT, _RIGHT = 1100, 84, 1080
 _PANEL, _HEADING, _STRIP = 96, 40, 14

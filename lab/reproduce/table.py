@@ -8,3 +8,6 @@ class Table(NamedTuple):
     title: str
     rows: list[dict[str, float | str | None]]
     y_label: str | None = None  # if set, the other columns are curves over the first
+
+    def add(self, **row: float | str | None) -> None:
+        self.rows.append(row)

@@ -33,40 +33,18 @@ class VolosExperiments:
         }
 
     def gittins(self) -> list[Table]:
-        cells = published.GITTINS_INDICES.items()
-        return [
-            Table(
-                "gittins",
-                "Bernoulli Gittins indices at γ = 0.7",
-                [
-                    {
-                        "alpha": alpha,
-                        "beta": beta,
-                        "ours": gittins_index(alpha, beta, 0.7),
-                        "published": index,
-                    }
-                    for (alpha, beta), index in cells
-                ],
-            )
-        ]
+        table = Table("gittins", "Bernoulli Gittins indices at γ = 0.7", [])
+        for (alpha, beta), index in published.GITTINS_INDICES.items():
+            ours = gittins_index(alpha, beta, 0.7)
+            table.add(alpha=alpha, beta=beta, ours=ours, published=index)
+        return [table]
 
     def window(self) -> list[Table]:
-        cells = published.WINDOW_LENGTHS.items()
-        return [
-            Table(
-                "window",
-                "RoTA's shortest training window",
-                [
-                    {
-                        "theta_min": floor,
-                        "theta_offset": offset,
-                        "ours": min_training_window(floor, offset),
-                        "published": length,
-                    }
-                    for (floor, offset), length in cells
-                ],
-            )
-        ]
+        table = Table("window", "RoTA's shortest training window", [])
+        for (floor, offset), length in published.WINDOW_LENGTHS.items():
+            ours = min_training_window(floor, offset)
+            table.add(theta_min=floor, theta_offset=offset, ours=ours, published=length)
+        return [table]
 
     def returns(self) -> list[Table]:
         table = Table("returns", "Total return over optimal, averaged over 0 to 50 dB", [])
@@ -76,30 +54,18 @@ class VolosExperiments:
             figures = published.RETURNS.get((policy, parameter, correlation), (None, None))
             for trials, figure in zip((50, _TRIALS), figures, strict=True):
                 ours = float(np.mean([run.returns[:trials].mean() / run.optimal for run in runs]))
-                table.rows.append(
-                    {
-                        "policy": policy,
-                        "parameter": parameter,
-                        "correlation": correlation,
-                        "trials": trials,
-                        "ours": ours,
-                        "published": figure,
-                    }
-                )
+                case = {"policy": policy, "parameter": parameter, "correlation": correlation}
+                table.rows.append({**case, "trials": trials, "ours": ours, "published": figure})
         return [table]
 
     def snr(self) -> list[Table]:
+        y_label = "total return (bits per symbol)"
         tables = {
-            n: Table(
-                f"snr-{n}", f"Total return after {n} trials", [], "total return (bits per symbol)"
-            )
+            n: Table(f"snr-{n}", f"Total return after {n} trials", [], y_label)
             for n in (50, _TRIALS)
         }
         for snr_db in _SNRS_DB:
-            runs = {
-                policy: self._run(_bandit(policy, parameter), [snr_db])
-                for policy, parameter in _PLOTTED
-            }
+            runs = self._run_bandits(snr_db)
             optimal = float(np.mean([run.optimal for run in runs["gittins"]]))
             for n, table in tables.items():
                 totals = {
@@ -110,63 +76,41 @@ class VolosExperiments:
         return list(tables.values())
 
     def trials(self) -> list[Table]:
-        tables = []
+        tables, y_label = [], "share of optimal"
         for snr_db in (5, 25):
-            runs = {
-                policy: self._run(_bandit(policy, parameter), [snr_db], repeats=5)
-                for policy, parameter in _PLOTTED
+            shares = {
+                policy: np.mean([run.returns / run.optimal for run in runs], axis=0)
+                for policy, runs in self._run_bandits(snr_db, repeats=5).items()
             }
-            curves = {
-                policy: np.mean([run.returns / run.optimal for run in each], axis=0)
-                for policy, each in runs.items()
-            }
-            totals = {
-                policy: curve.cumsum() / np.arange(1, _TRIALS + 1)
-                for policy, curve in curves.items()
-            }
-            tables.append(
-                _over_trials(
-                    f"total-{snr_db}dB", f"Total return at {snr_db} dB", "share of optimal", totals
-                )
-            )
-            tables.append(
-                _over_trials(
-                    f"instant-{snr_db}dB",
-                    f"Return of each trial at {snr_db} dB",
-                    "share of optimal",
-                    curves,
-                )
-            )
+            counts = np.arange(1, _TRIALS + 1)
+            totals = {policy: share.cumsum() / counts for policy, share in shares.items()}
+            for name, title, curves in (
+                (f"total-{snr_db}dB", f"Total return at {snr_db} dB", totals),
+                (f"instant-{snr_db}dB", f"Return of each trial at {snr_db} dB", shares),
+            ):
+                tables.append(_over_trials(name, title, y_label, curves))
         return tables
 
     def rota(self) -> list[Table]:
-        options = RotaOptions(c_min=0.1875)
-        runs = {
-            "rota with propagation": self._run(
-                LinkSettings("rota", options=options), [15], repeats=5
-            ),
-            "rota without": self._run(
-                LinkSettings("rota", options=options, propagation=False), [15], repeats=5
-            ),
-            "epsilon-greedy": self._run(_bandit("epsilon-greedy", 0.1), [15], repeats=5),
-        }
-        psr = {
-            name: np.mean([run.returns > 0 for run in each], axis=0) for name, each in runs.items()
-        }
-        returns = {
-            name: np.mean([run.returns for run in each], axis=0) for name, each in runs.items()
-        }
+        options, psr, returns = RotaOptions(c_min=0.1875), {}, {}
+        for name, settings in (
+            ("rota with propagation", LinkSettings("rota", options=options)),
+            ("rota without", LinkSettings("rota", options=options, propagation=False)),
+            ("epsilon-greedy", _bandit("epsilon-greedy", 0.1)),
+        ):
+            earned = np.array([run.returns for run in self._run(settings, [15], repeats=5)])
+            psr[name], returns[name] = (earned > 0).mean(axis=0), earned.mean(axis=0)
+        title = "Training at 15 dB with θ_min = 0.9"
         return [
-            _over_trials(
-                "rota-psr", "Training at 15 dB with θ_min = 0.9", "packet success rate", psr
-            ),
-            _over_trials(
-                "rota-return",
-                "Training at 15 dB with θ_min = 0.9",
-                "return (bits per symbol)",
-                returns,
-            ),
+            _over_trials("rota-psr", title, "packet success rate", psr),
+            _over_trials("rota-return", title, "return (bits per symbol)", returns),
         ]
+
+    def _run_bandits(self, snr_db: float, repeats: int = 1) -> dict[str, list[Trials]]:
+        return {
+            policy: self._run(_bandit(policy, parameter), [snr_db], repeats=repeats)
+            for policy, parameter in _PLOTTED
+        }
 
     def _run(
         self,
@@ -194,15 +138,8 @@ def _over_trials(
     name: str, title: str, y_label: str, curves: dict[str, np.ndarray], step: int = 20
 ) -> Table:
     """Each row is the mean of `step` trials."""
-    return Table(
-        name,
-        title,
-        [
-            {
-                "trial": end,
-                **{label: float(curve[end - step : end].mean()) for label, curve in curves.items()},
-            }
-            for end in range(step, _TRIALS + 1, step)
-        ],
-        y_label,
-    )
+    table = Table(name, title, [], y_label)
+    for end in range(step, _TRIALS + 1, step):
+        means = {label: float(curve[end - step : end].mean()) for label, curve in curves.items()}
+        table.add(trial=end, **means)
+    return table

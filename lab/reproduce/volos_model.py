@@ -19,18 +19,9 @@ from cogradio.flowgraphs.modem.formats import MCS, Format
 
 _PACKET_SYMBOLS = 1000
 _FREE_DISTANCES = {
-    "1/8": 40,
-    "1/6": 30,
-    "1/4": 20,
-    "1/3": 14,
-    "1/2": 10,
-    "3/5": 7,
-    "2/3": 6,
-    "3/4": 5,
-    "5/6": 4,
-    "7/8": 3,
-    "uncoded": 1,
-}
+    "1/8": 40, "1/6": 30, "1/4": 20, "1/3": 14, "1/2": 10, "3/5": 7, "2/3": 6, "3/4": 5, "5/6": 4,
+    "7/8": 3, "uncoded": 1,
+}  # fmt: skip
 
 
 class Trials(NamedTuple):
@@ -77,15 +68,12 @@ def run_trials(
 ) -> Trials:
     rng = np.random.default_rng([seed, round(snr_db) + 1000])
     methods, psr = draw_link(antennas, snr_db, correlation, rng)
-    link, returns = (
-        LinkAdaptation(LINK.load(settings.policy), settings, methods, rng),
-        np.zeros(trials),
-    )
+    link = LinkAdaptation(LINK.load(settings.policy), settings, methods, rng)
+    returns = np.zeros(trials)
     for trial in range(trials):
         (method,) = link.decide(trial, 0.0, [0])
         passed = rng.random() < psr[method]
         link.learn(FrameResult(trial, 0.0, trial, 0, method, 0, "ack" if passed else "nack"))
         returns[trial] = methods[method].rate * passed
-    return Trials(
-        returns, max(method.rate * chance for method, chance in zip(methods, psr, strict=True))
-    )
+    optimal = max(method.rate * chance for method, chance in zip(methods, psr, strict=True))
+    return Trials(returns, optimal)

@@ -93,9 +93,7 @@ class ZhaoExperiments:
             tables.append(Table(f"factor-{sign}", title, [], "approximation factor η"))
             for k in range(1, n + 1):
                 optimal, whittle = self._exact([channel] * n, k)
-                tables[-1].rows.append(
-                    {"K": k, "whittle": whittle / optimal, "guarantee": _guarantee(sign, n, k)}
-                )
+                tables[-1].add(K=k, whittle=whittle / optimal, guarantee=_guarantee(sign, n, k))
         return tables
 
     def optimality(self) -> list[Table]:
@@ -107,16 +105,8 @@ class ZhaoExperiments:
             channels = [IDENTICAL[kind]] * n if kind in IDENTICAL else UNLIKE[:n]
             optimal, whittle = self._exact(channels, k)
             proved = kind in IDENTICAL and _guarantee(kind, n, k) == 1
-            table.rows.append(
-                {
-                    "channels": kind,
-                    "N": n,
-                    "K": k,
-                    "whittle": whittle,
-                    "optimal": optimal,
-                    "proved equal": "yes" if proved else "no",
-                }
-            )
+            verdict = {"proved equal": "yes" if proved else "no"}
+            table.add(channels=kind, N=n, K=k, whittle=whittle, optimal=optimal, **verdict)
         return [table]
 
     def channels(self) -> list[Table]:
@@ -125,14 +115,9 @@ class ZhaoExperiments:
         worlds = self._draw([channel] * 10)
         for n in (1, 2, 3, 4, 5, 6, 8, 10):
             first = [world[:, :n] for world in worlds]
-            table.rows.append(
-                {
-                    "N": n,
-                    "limit": _limit(*channel),
-                    "exact": queue_value(*channel, n, 1),
-                    "whittle": _found("whittle", told([channel] * n), first, 1),
-                }
-            )
+            whittle = _found("whittle", told([channel] * n), first, 1)
+            exact = queue_value(*channel, n, 1)
+            table.add(N=n, limit=_limit(*channel), exact=exact, whittle=whittle)
         return [table]
 
     def tracking(self) -> list[Table]:

@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 import time
 
 import pytest
@@ -18,6 +20,14 @@ def test_bad_input_exits_2_with_one_line(config, command):
 
 def test_check_prints_the_resolved_config(config):
     assert cogradio_json("check", config)["radio"]["sample_rate"] == 5e6
+
+
+def test_check_loads_nothing_that_is_slow_to_import(config):
+    command = [sys.executable, "-X", "importtime", "-m", "cogradio.cli", "check", config]
+    done = subprocess.run([*command, *sets(*THREE_CHANNELS)], capture_output=True, text=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "numpy" in loaded
+    assert not loaded & {"scipy", "numba", "matplotlib", "gnuradio"}
 
 
 def test_methods():

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from msgspec import structs
 from scipy.special import expit
-from support import THREE_CHANNELS, plan, wait_for
+from support import THREE_CHANNELS, cogradio, plan, wait_for
 
 from cogradio.daemon.cycle import Cycle
 from cogradio.daemon.run_log import RunLog
@@ -203,6 +203,15 @@ def test_a_model_from_a_log_is_plain_data_and_works_at_once(policy, log, tmp_pat
     assert link.run(500)["fraction_of_oracle"] > 0.85
     if policy == "tree":
         assert link.link.explain().reason.rpartition("; ")[2] in figures["rules"]
+    used = plan(MODEL, f"link.policy={policy}", f"link.options.model={tmp_path}/model.json")
+    assert tmp_path / "model.json" in used.input_files  # so that no output may replace it
+
+
+def test_a_tree_whose_branches_meet_again_is_refused():
+    nodes = Tree.blank(7)["nodes"]
+    nodes[:-1, 2] = nodes[:-1, 3] = np.arange(1, len(nodes))  # 2⁶² rules
+    with pytest.raises(ValueError, match="two branches"):
+        Tree.check({"nodes": nodes}, 7)
 
 
 def test_training_reads_a_services_segments_once_and_passes_over_a_cut_line(log, tmp_path):
@@ -213,6 +222,8 @@ def test_training_reads_a_services_segments_once_and_passes_over_a_cut_line(log,
     newest.write_text("".join([header, *lines[1901:]]))
     for logs in ([newest], [older, newest]):
         assert 1950 < train("tree", logs, 0).figures["frames"] < 2000
+    refusal = cogradio("train", newest, "--output", older, "--force", status=2).stderr
+    assert "one of the inputs" in refusal
 
 
 def test_a_model_that_was_trained_again_is_taken_up_by_the_next_change(log, tmp_path):

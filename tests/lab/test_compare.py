@@ -7,7 +7,7 @@ from scipy import stats
 from support import cogradio, cogradio_json, read_log, sets, simulate
 
 from cogradio.engine.errors import InputError
-from cogradio.lab.compare import SUITE, compare
+from cogradio.lab.compare import SUITE, Comparison, compare
 
 MODEL = "radio.profile=model"
 
@@ -40,7 +40,7 @@ def test_a_configs_options_go_with_its_own_policy_only(config):
 
 def test_a_dask_cluster_gives_the_same_rows(config):
     def rows(address):
-        found = compare([config], ["auto", "rota"], range(2), 200, [MODEL], dask=address)
+        found = Comparison([config], ["auto", "rota"], range(2), [MODEL]).run(200, address)
         return [(row["psr"], row["goodput_bps"]) for row in found]
 
     with LocalCluster(
@@ -59,6 +59,8 @@ def test_a_dask_cluster_gives_the_same_rows(config):
         ({"overrides": ["link.policy=rota"]}, "set by --policies"),
         ({"sweeps": ["link.options.target=0.1,0.2"]}, "applies to none"),
         ({"sweeps": ["link.theta_min=0.8", "link.theta_min=0.9"]}, "twice"),
+        ({"sweeps": ["link.theta_min=0.8", "LINK.theta_min=0.9"]}, "twice"),
+        ({"sweeps": [f"link.{key}=" + "1," * 101 for key in "abc"]}, "the most is 1,000,000"),
         ({"sweeps": ["link.theta_min"]}, "KEY=A,B"),
         ({"sweeps": ["link.theta_min=0.9,90"]}, "theta_min: must be"),
         ({"overrides": ["radio.profile=file", "radio.output=x"]}, "simulated radio"),
@@ -72,27 +74,9 @@ def test_bad_requests_are_refused_before_any_run(config, arguments, cause):
 def test_the_command_writes_a_table_a_csv_and_plots(tmp_path):
     config = tmp_path / "=1+$x$.yaml"
     config.write_text("radio: {profile: model}")
-    outputs = (
-        "--csv",
-        tmp_path / "t.csv",
-        "--plot",
-        tmp_path / "t.pdf",
-        "--plot",
-        tmp_path / "t.svg",
-    )
-    table = cogradio(
-        "compare",
-        config,
-        "--policies",
-        "auto,olla",
-        "--seeds",
-        2,
-        "--slots",
-        300,
-        "--sweep",
-        "link.theta_min=0.8,0.99",
-        *outputs,
-    ).stdout
+    outputs = [f"--csv={tmp_path}/t.csv", f"--plot={tmp_path}/t.pdf", f"--plot={tmp_path}/t.svg"]
+    request = "--policies=auto,olla", "--seeds=2", "--slots=300", "--sweep=link.theta_min=0.8,0.99"
+    table = cogradio("compare", config, *request, *outputs).stdout
     assert ("0.8 held" in table, "0.99 missed" in table) == (True, True)
     with (tmp_path / "t.csv").open() as file:
         rows = list(csv.DictReader(file))
@@ -147,3 +131,23 @@ def test_a_replayed_log_keeps_its_outages(config, tmp_path):
     original = cogradio_json(*run, "--log", tmp_path / "log", *sets("scenario.trace=snr.csv"))
     replayed = cogradio_json(*run, *sets("scenario.trace=log"))
     assert replayed["outcomes"]["timeout"] == pytest.approx(original["outcomes"]["timeout"], abs=2)
+
+
+def test_a_swept_value_may_hold_lists_within_lists(config):
+    rules = "[{ban: [vblast, stbc]}, {ban: [qpsk]}]", "[{only: [stbc]}]"
+    rows = compare([config], ["olla"], [0], 5, [MODEL], [f"link.rules={','.join(rules)}"])
+    modes = [{name.partition("-")[0] for name in row["methods"]} for row in rows]
+    assert modes == [{"beamforming"}, {"stbc"}]
+
+
+def test_a_tuned_row_names_the_options_that_gave_its_figures(config):
+    (tuned,) = compare([config], ["minstrel"], [0], 300, [MODEL])
+    option = f"link.options.interval_s={tuned['options']['interval_s']}"
+    assert simulate(300, MODEL, "link.policy=minstrel", option)["psr"] == tuned["psr"]
+
+
+def test_not_even_force_writes_a_table_over_a_trace(config, tmp_path):
+    trace = tmp_path / "snr.csv"
+    trace.write_text("time_s,snr_db\n0,20\n")
+    request = "--csv", trace, "--force", *sets(MODEL, "scenario.trace=snr.csv")
+    assert "one of the inputs" in cogradio("compare", config, *request, status=2).stderr

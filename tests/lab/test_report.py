@@ -2,7 +2,7 @@ import json
 from html.parser import HTMLParser
 
 import pytest
-from support import THREE_CHANNELS, cogradio, cogradio_json, plan, simulate
+from support import THREE_CHANNELS, cogradio, cogradio_json, plan, read_log, simulate
 
 from cogradio.daemon.run_log import RunLog
 from cogradio.daemon.run_log_segments import Segments
@@ -34,6 +34,18 @@ def line(slot, **more):
 def write(tmp_path, *lines, tail=""):
     (tmp_path / "log").write_text("".join(json.dumps(each) + "\n" for each in lines) + tail)
     return tmp_path / "log"
+
+
+def test_what_is_written_is_still_format_1(tmp_path):
+    config, setup = plan(*SETTINGS)
+    with (tmp_path / "log").open("wb") as file:
+        run_log = RunLog(file, config, setup.capabilities, 0)
+        simulate(50, *SETTINGS, observers=[run_log])
+        run_log.finish()
+    header, lines = read_log(tmp_path / "log")
+    assert header.keys() >= HEADER.keys() and header["format_version"] == 1
+    assert all(each.keys() == line(0).keys() for each in lines)
+    assert lines[0]["readings"][0].keys() == LINE["readings"][0].keys()
 
 
 def test_the_segments_of_two_runs_add_up_to_their_figures(tmp_path):

@@ -6,7 +6,7 @@ from scipy import signal, stats
 from support import plan
 
 from cogradio.engine.errors import InputError
-from cogradio.engine.spectrum.sensing import DetectorDesign
+from cogradio.engine.spectrum.sensing import DetectorDesign, chance_below
 from cogradio.flowgraphs.sensing.band_plan import BandPlan
 from cogradio.flowgraphs.sensing.detector import EnergyDetector
 
@@ -42,6 +42,13 @@ def test_with_a_known_floor_the_threshold_is_chi_squares_quantile():
     degrees = 2 * 2 * 52 * made.samples / 64
     expected = (1 + 10**-0.5) * stats.chi2.ppf(0.01, degrees) / degrees
     assert made.rule.margin_db == pytest.approx(10 * np.log10(expected), abs=1e-4)
+
+
+@pytest.mark.parametrize("terms", [1, 52, 1e3, 2e6])
+@pytest.mark.parametrize("chance", [1e-9, 1e-3, 0.05, 0.5, 0.999])
+def test_the_law_of_a_reading_is_gammas(terms, chance):
+    margin_db = 10 * np.log10(stats.gamma.ppf(chance, terms) / terms)
+    assert chance_below(margin_db, terms, 0) == pytest.approx(chance, rel=1e-4, abs=0)
 
 
 def test_a_demand_behind_the_snr_wall_is_refused_and_the_wall_is_named():

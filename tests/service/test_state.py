@@ -41,6 +41,45 @@ def test_version_1_opens(tmp_path):
     assert cycle.spectrum.knowledge.counts.sum() == 500
 
 
+_TRIALS = {"trials": (4096, 8), "seen": (), "fitted_to": ()}
+_AUTO = {
+    "published": (), "offsets": (43,), "covariance": (43, 43), "ceilings": (22, 5), "blurs": (3, 5),
+    "change": (2,), "weights": (14, 4, 52), "covariances": (14, 52, 52), "errors": (14, 4, 2),
+    "level": (4, 2),
+}  # fmt: skip
+SHAPES_IN_VERSION_1 = {
+    "auto": _AUTO,
+    "genetic": _AUTO,
+    "case-based": _AUTO | {"channels": (4, 2048), "cases": (7, 2048)},
+    "bayes": {"counts": (2, 3, 51, 25, 22)},
+    "tree": _TRIALS | {"nodes": (63, 6)},
+    "neural": _TRIALS | {"hidden": (8, 12), "output": (13, 1)},
+    "olla": {"offsets": (3,)},
+    "thompson": {"counts": (2, 66)},
+}
+SHAPES_IN_VERSION_1["meta"] = {
+    f"{member}.{key}": shape
+    for member in ("auto", "bayes", "olla")
+    for key, shape in (SHAPES_IN_VERSION_1[member] | {"record": (4, 3, 3)}).items()
+}
+
+
+@pytest.mark.parametrize("policy", SHAPES_IN_VERSION_1)
+def test_each_policy_keeps_the_arrays_of_version_1(tmp_path, policy):
+    cycle, _ = restarted(tmp_path / "none", f"link.policy={policy}")
+    shapes = {key: array.shape for key, array in cycle.link.policy.lasting().items()}
+    assert shapes == SHAPES_IN_VERSION_1[policy]
+
+
+def test_a_start_whose_spectrum_is_damaged_says_what_the_link_learned(tmp_path, caplog):
+    state = run(tmp_path / "state", *THREE_CHANNELS)
+    state.arrays["spectrum/posterior"][:] = 0
+    write_state(tmp_path / "state", state)
+    with caplog.at_level("INFO"):
+        assert run(tmp_path / "state", *THREE_CHANNELS).header.slots == 200
+    assert "what 100 slots taught" in caplog.text
+
+
 def test_runs_add_up_and_carry_what_they_have_no_use_for(tmp_path):
     first = run(tmp_path / "state", *THREE_CHANNELS)
     second = run(tmp_path / "state")
