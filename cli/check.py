@@ -1,10 +1,12 @@
 import logging
 
+from cogradio.cli.haste import collect_no_garbage
 from cogradio.cli.options import AsJson, ConfigPath, Overrides, print_json
 
 
 def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = False) -> None:
     """Validate a config and the files that it names. Touches no hardware."""
+    collect_no_garbage()
     import msgspec
 
     from cogradio.daemon.config import load_config

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from cogradio.cli import ctl_text
+from cogradio.cli.haste import collect_no_garbage
 from cogradio.cli.options import AsJson, ConfigPath, print_json
 from cogradio.engine.errors import InputError, nearest
 
@@ -29,11 +30,12 @@ def ctl(
     as_json: AsJson = False,
 ) -> None:
     """Look at the daemon that runs CONFIG, or change it without dropping the link."""
+    if (command := command.lower()) != "top":
+        collect_no_garbage()
     import msgspec
 
     from cogradio.daemon.control import ask, find_daemon
 
-    command = command.lower()
     if command not in _COMMANDS:
         raise InputError(f"there is no command {command!r}{nearest(command, _COMMANDS)}")
     if bool(settings) != (command == "set"):

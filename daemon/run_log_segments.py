@@ -89,9 +89,9 @@ class Segments:
                 self._drop(lines, "the disk is too slow")
                 return
             batch = self._waiting[-1]
+            if len(batch.lines) + len(lines) > self._batch_bytes:
+                self._waiting.append(batch := _Batch(batch.header, bytearray()))
             batch.lines += lines
-            if len(batch.lines) > self._batch_bytes:
-                self._waiting.append(_Batch(batch.header, bytearray()))
             self._waiting_bytes += len(lines)
 
     def _keep_writing(self) -> None:

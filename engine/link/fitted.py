@@ -95,7 +95,7 @@ class Fitted(Learner):
             cls.check(model, width)
         except OSError as error:
             raise InputError(f"link.options.model: cannot read {path}: {error.strerror}") from None
-        except (ValueError, msgspec.DecodeError) as error:
+        except (ValueError, msgspec.DecodeError, RecursionError) as error:
             raise InputError(
                 f"link.options.model: {path} is no {cls.name} model for this radio: {error}"
             ) from None

@@ -92,7 +92,8 @@ class SpectrumKnowledge:
         knowledge = cls(channels)
         for name, blank in knowledge.memory().items():
             array = arrays.get(name, np.empty(0))
-            if array.shape != blank.shape or not ((array >= 0) & (array < np.inf)).all():
+            fits = array.shape == blank.shape and array.dtype.kind in "iuf"
+            if not (fits and ((array >= 0) & (array < np.inf)).all()):
                 raise ValueError(f"its spectrum {name} is missing or damaged")
         if not np.allclose(arrays["posterior"].sum(axis=1), 1, atol=0.01):
             raise ValueError("its spectrum posterior is damaged")
@@ -130,9 +131,10 @@ def _redraw(bundle: Bundle, slot: int, channel: int) -> None:
 
 @kernel
 def _record_return(carried: np.ndarray, slot: int, channel: int, achieved: float) -> None:
-    total, frames, then = carried[channel]
-    kept = math.exp(min(then - slot, 0) / _GOODPUT_MEMORY)
-    carried[channel] = total * kept + achieved, frames * kept + 1, max(slot, then)
+    kept = math.exp(min(carried[channel, 2] - slot, 0) / _GOODPUT_MEMORY)
+    carried[channel, 0] = carried[channel, 0] * kept + achieved
+    carried[channel, 1] = carried[channel, 1] * kept + 1
+    carried[channel, 2] = max(carried[channel, 2], slot)
 
 
 @kernel

@@ -207,6 +207,12 @@ def test_a_model_from_a_log_is_plain_data_and_works_at_once(policy, log, tmp_pat
     assert tmp_path / "model.json" in used.input_files  # so that no output may replace it
 
 
+def test_a_model_file_that_nests_without_end_is_refused(tmp_path):
+    (tmp_path / "model").write_text('{"x":' + "[" * 100_000)
+    with pytest.raises(InputError, match="is no tree model"):
+        Tree.load(tmp_path / "model", METHODS)
+
+
 def test_a_tree_whose_branches_meet_again_is_refused():
     nodes = Tree.blank(7)["nodes"]
     nodes[:-1, 2] = nodes[:-1, 3] = np.arange(1, len(nodes))  # 2⁶² rules

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 from scipy import stats
-from support import cogradio, cogradio_json, read_log, sets, simulate
+from support import Recorder, cogradio, cogradio_json, read_log, sets, simulate
 
 from cogradio.engine.errors import InputError
 from cogradio.lab.compare import SUITE, Comparison, compare
@@ -92,21 +92,19 @@ def test_the_command_writes_a_table_a_csv_and_plots(tmp_path):
 def test_require_sets_the_exit_status(config):
     run = ("run", config, "--slots", 200, *sets(MODEL))
     cogradio(*run, "--require", "psr>=0.9", "--require", "outcomes.fault == 0")
-    assert (
-        "required psr > 1, but it is 0.9"
-        in cogradio(*run, "--require", "psr>100%", status=1).stderr
-    )
-    assert "has none" in cogradio(*run, "--require", "collision_rate<0.1", status=1).stderr
+    missed = cogradio(*run, "--require=psr>100%", "--require=collision_rate<0.1", status=1).stderr
+    assert "required psr > 1, but it is 0.9" in missed and "has none" in missed
     assert "did you mean 'psr'" in cogradio(*run, "--require", "pst>0", status=2).stderr
 
 
 def test_a_run_log_serves_as_a_trace_even_if_cut_short(config, tmp_path):
-    first, second = tmp_path / "first", tmp_path / "second"
-    cogradio("run", config, "--slots", 300, "--log", first, *sets(MODEL))
-    original = [line["snr_db"] for line in read_log(first)[1]]
-    first.write_bytes(first.read_bytes()[:-40])
-    cogradio("run", config, "--slots", 290, "--log", second, *sets(MODEL, "scenario.trace=first"))
-    assert [line["snr_db"] for line in read_log(second)[1]] == pytest.approx(original[:290], abs=1)
+    log, replay = tmp_path / "log", Recorder()
+    cogradio("run", config, "--slots", 300, "--log", log, *sets(MODEL))
+    original = [line["snr_db"] for line in read_log(log)[1]]
+    log.write_bytes(log.read_bytes()[:-40])
+    simulate(290, MODEL, f"scenario.trace={log}", observers=[replay])
+    snrs_db = [result.measurements.snr_db for result in replay.results]
+    assert snrs_db == pytest.approx(original[:290], abs=1)
 
 
 def test_reproduce_puts_ours_beside_the_published_and_draws(tmp_path):
@@ -127,9 +125,9 @@ def test_an_option_or_a_method_goes_to_the_policies_that_have_it(config):
 
 def test_a_replayed_log_keeps_its_outages(config, tmp_path):
     (tmp_path / "snr.csv").write_text("time_s,snr_db\n0,20\n0.2,-20\n0.4,20\n")
-    run = ("run", config, "--slots", 400, *sets(MODEL))
-    original = cogradio_json(*run, "--log", tmp_path / "log", *sets("scenario.trace=snr.csv"))
-    replayed = cogradio_json(*run, *sets("scenario.trace=log"))
+    run = ("run", config, "--slots", 400, "--log", tmp_path / "log")
+    original = cogradio_json(*run, *sets(MODEL, "scenario.trace=snr.csv"))
+    replayed = simulate(400, MODEL, f"scenario.trace={tmp_path / 'log'}")
     assert replayed["outcomes"]["timeout"] == pytest.approx(original["outcomes"]["timeout"], abs=2)
 
 

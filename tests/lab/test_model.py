@@ -37,12 +37,9 @@ def test_the_shipped_curves_are_this_modems(name):
 
 def test_the_oracle_is_the_best_fixed_method_on_a_steady_channel():
     steady = (MODEL, "scenario.fading=awgn", "scenario.snr_db=21", "link.policy=fixed")
-    assert simulate(500, *steady, "link.method=vblast-64qam-5/6")[
-        "fraction_of_oracle"
-    ] == pytest.approx(1, abs=0.01)
-    assert simulate(500, *steady, "link.method=stbc-64qam-5/6")[
-        "fraction_of_oracle"
-    ] == pytest.approx(0.5, abs=0.01)
+    for mode, share in (("vblast", 1), ("stbc", 0.5)):
+        figures = simulate(500, *steady, f"link.method={mode}-64qam-5/6")
+        assert figures["fraction_of_oracle"] == pytest.approx(share, abs=0.01)
 
 
 def test_the_reference_lies_between_auto_and_the_oracle():

@@ -95,9 +95,8 @@ def test_the_kit_catches_bad_link_policies(mine, name, cause):
 
 
 def test_options_and_names_are_validated(mine):
-    assert (
-        plan(f"link.policy={EXAMPLE}", "link.options.up_after=3").config.link.options.up_after == 3
-    )
+    config, _ = plan(f"link.policy={EXAMPLE}", "link.options.up_after=3")
+    assert config.link.options.up_after == 3
     for overrides, cause in (
         ((f"link.policy={EXAMPLE}", "link.options.up_after=0"), "up_after: must be at least 1"),
         ((f"link.policy={mine}:InTurn",), "not a subclass"),
@@ -129,11 +128,8 @@ def test_a_plugin_that_raises_fails_its_own_run_with_its_traceback(mine, config)
         return done.stdout
 
     cogradio("run", config, *sets("link.policy=mine.py:Raises"))
-    rows = json.loads(
-        cogradio(
-            "compare", config, "--policies", "mine.py:Raises,mine.py:Timid,mine.py:InTurn", "--json"
-        )
-    )
+    policies = "mine.py:Raises,mine.py:Timid,mine.py:InTurn"
+    rows = json.loads(cogradio("compare", config, "--policies", policies, "--seeds", "1", "--json"))
     assert ["error" in row for row in rows] == [True, False, False]
 
 
@@ -146,8 +142,7 @@ def test_a_plugins_options_reach_it_in_run_and_compare_and_its_prints_stay_out_o
         f"radio: {{profile: model}}\nlink: {{policy: '../mine.py:Chatty', options: {options}}}"
     )
     assert cogradio_json("run", config, "--slots", 5)["methods"] == {"beamforming-qpsk-2/3": 5}
-    row, example = cogradio_json(
-        "compare", config, "--policies", f"{mine}:Chatty,{EXAMPLE}", "--slots", 5
-    )
+    request = "--policies", f"{mine}:Chatty,{EXAMPLE}", "--slots", 5, "--seeds", 1
+    row, example = cogradio_json("compare", config, *request)
     assert row["options"] == {"method": 5, "bound": "KL", "depth": 2, "weights": [1, 2.5]}
     assert (row["methods"], example["options"]) == ({"beamforming-qpsk-2/3": 5}, {"up_after": 10})

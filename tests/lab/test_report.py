@@ -44,7 +44,7 @@ def test_what_is_written_is_still_format_1(tmp_path):
         run_log.finish()
     header, lines = read_log(tmp_path / "log")
     assert header.keys() >= HEADER.keys() and header["format_version"] == 1
-    assert all(each.keys() == line(0).keys() for each in lines)
+    assert all(each.keys() == line(0, power_db=0).keys() for each in lines)
     assert lines[0]["readings"][0].keys() == LINE["readings"][0].keys()
 
 

@@ -71,9 +71,10 @@ def test_each_policy_keeps_the_arrays_of_version_1(tmp_path, policy):
     assert shapes == SHAPES_IN_VERSION_1[policy]
 
 
-def test_a_start_whose_spectrum_is_damaged_says_what_the_link_learned(tmp_path, caplog):
+@pytest.mark.parametrize("spoil", [np.zeros_like, lambda array: array.astype(str)])
+def test_a_start_with_a_damaged_spectrum_says_what_the_link_learned(tmp_path, caplog, spoil):
     state = run(tmp_path / "state", *THREE_CHANNELS)
-    state.arrays["spectrum/posterior"][:] = 0
+    state.arrays["spectrum/posterior"] = spoil(state.arrays["spectrum/posterior"])
     write_state(tmp_path / "state", state)
     with caplog.at_level("INFO"):
         assert run(tmp_path / "state", *THREE_CHANNELS).header.slots == 200
