@@ -1,11 +1,13 @@
 """`cogradio compare` on a long trace: beside the same runs one by one, and at ten times as many."""
 
+import os
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
-from cogradio.lab.bench.command import cpu_seconds
+from cogradio.lab.bench.command import cogradio
 from cogradio.lab.bench.result import Row
 
 _POLICIES, _SEEDS, _SLOTS = ("auto", "olla"), 2, 1000
@@ -13,23 +15,24 @@ _TRACE_ROWS = 50_000
 
 
 def measure() -> list[Row]:
-    with tempfile.TemporaryDirectory() as folder:
+    two_workers = mock.patch.dict(os.environ, LOKY_MAX_CPU_COUNT="2")  # each costs a start-up
+    with two_workers, tempfile.TemporaryDirectory() as folder:
         config = _write_config(Path(folder))
 
         def compared(seeds: int) -> float:
             size = "--seeds", seeds, "--slots", _SLOTS
-            return cpu_seconds("compare", config, "--policies", ",".join(_POLICIES), *size)
+            return cogradio("compare", config, "--policies", ",".join(_POLICIES), *size).cpu_s
 
         def run(policy: str, seed: int) -> float:
             size = "--seed", seed, "--slots", _SLOTS
-            return cpu_seconds("run", config, "--set", f"link.policy={policy}", *size)
+            return cogradio("run", config, "--set", f"link.policy={policy}", *size).cpu_s
 
         run("auto", 0)  # compiles the kernels, if need be
         apart = sum(run(policy, seed) for policy in _POLICIES for seed in range(_SEEDS))
         usual, large = compared(_SEEDS), compared(10 * _SEEDS)
     return [
-        Row("compare", usual, apart, apart / usual, 1.0, "CPU seconds, beside a `run` for each"),
-        Row("compare-growth", large, 10 * usual, 10 * usual / large, 1.0, "beside linear growth"),
+        Row.less("compare", usual, apart, 1.0, "CPU seconds, beside a `run` for each"),
+        Row.less("compare-growth", large, 10 * usual, 1.0, "CPU seconds, beside linear growth"),
     ]
 
 

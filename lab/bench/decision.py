@@ -27,7 +27,7 @@ def _row(scenario: Path) -> Row:
     link = LinkAdaptation(Auto, config.link, radio.capabilities.methods, np.random.default_rng(0))
     p99 = 1e6 * float(np.quantile(_durations(link, radio)[_WARM_UP:], 0.99))
     unit = "µs at p99, beside the limit"
-    return Row(f"decision-{scenario.stem}", p99, _LIMIT_US, _LIMIT_US / p99, 1.0, unit)
+    return Row.less(f"decision-{scenario.stem}", p99, _LIMIT_US, 1.0, unit)
 
 
 def _durations(link: LinkAdaptation, radio: ModelRadio) -> np.ndarray:

@@ -28,6 +28,6 @@ def measure() -> list[Row]:
     (model, loopback), scenario = pairs[worst], SUITE[worst].stem
     unit = f"spectral efficiency in {scenario}, the farthest apart"
     return [
-        Row("model-speed", ours, peer, ours / peer, 10.0, "slots a second"),
+        Row.more("model-speed", ours, peer, 10.0, "slots a second"),
         Row("model-agreement", model, loopback, closeness[worst], 0.95, unit),
     ]

@@ -20,8 +20,8 @@ _LIMIT_US = 100.0
 def measure() -> list[Row]:
     few, many = (_p99_us(channels) for channels in (64, 640))
     return [
-        Row("ranking-64", few, _LIMIT_US, _LIMIT_US / few, 1.0, "µs at p99, beside the limit"),
-        Row("ranking-640", many, 10 * few, 10 * few / many, 0.8, "µs at p99, beside linear growth"),
+        Row.less("ranking-64", few, _LIMIT_US, 1.0, "µs at p99, beside the limit"),
+        Row.less("ranking-640", many, 10 * few, 0.8, "µs at p99, beside linear growth"),
     ]
 
 

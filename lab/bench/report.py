@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from cogradio.lab.bench.command import cpu_seconds
+from cogradio.lab.bench.command import cogradio
 from cogradio.lab.bench.result import Row
 
 _SLOTS, _RUN_SLOTS = 10**6, 5000
@@ -25,16 +25,17 @@ def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         config, run, short, long = (Path(folder, name) for name in ("yaml", "run", "short", "long"))
         config.write_text(_CONFIG)
-        cpu_seconds("run", config, "--slots", _RUN_SLOTS, "--log", run)
+        cogradio("run", config, "--slots", _RUN_SLOTS, "--log", run)
         with long.open("wb") as file:
             file.writelines(itertools.islice(_repeated(run), 1 + _SLOTS))
         with long.open("rb") as file:
             short.write_bytes(b"".join(itertools.islice(file, 1 + _SLOTS // 10)))
-        few, many, parse = cpu_seconds("report", short), cpu_seconds("report", long), _parse_s(long)
+        few, many = (cogradio("report", log).cpu_s for log in (short, long))
+        parse = _parse_s(long)
     return [
-        Row("report", many, _LIMIT_S, _LIMIT_S / many, 1.0, "CPU seconds, beside the limit"),
-        Row("report-parse", many, parse, parse / many, 1.0, "beside json.loads of each line"),
-        Row("report-growth", many, 10 * few, 10 * few / many, 1.0, "beside linear growth"),
+        Row.less("report", many, _LIMIT_S, 1.0, "CPU seconds, beside the limit"),
+        Row.less("report-parse", many, parse, 1.0, "CPU seconds, beside json.loads of each line"),
+        Row.less("report-growth", many, 10 * few, 1.0, "CPU seconds, beside linear growth"),
     ]
 
 

@@ -81,4 +81,4 @@ def _cost(profile: str, slots: int, view: View) -> Row:
         gc.freeze()  # as a session does
         ours, bare = side_by_side(watched, lambda: rate(lambda n: cycle.run([], n)), rounds=15)
     unit = "slots a second with log, metrics and view, beside none"
-    return Row(f"service-{profile}", ours, bare, ours / bare, 0.9, unit)
+    return Row.more(f"service-{profile}", ours, bare, 0.9, unit)
