@@ -31,7 +31,8 @@ if TYPE_CHECKING:  # a log's readers have no need of it
 FORMAT, FORMAT_VERSION = "cogradio-run-log", 1
 # Slots after which feedback is given up, as when its radio has died. A scenario can delay it most.
 _MOST_HELD, _MOST_HELD_WITH_PEER = 4096, 128
-_BATCH, _BATCH_S = 32, 0.01  # the most slots, and seconds, that a service's log encodes together
+# A service's log takes so many reports and results together, which is quicker, or so many seconds.
+_BATCH, _BATCH_S = 64, 0.01
 _UNMEASURED = Measurements()
 
 _encoder = msgspec.json.Encoder(enc_hook=str)
@@ -79,7 +80,8 @@ class RunLog:
         self._held = deque[_Slot]()  # from the oldest slot that awaits an outcome
         self._results: dict[int, list[FrameResult]] = {}  # theirs, by slot
         self._most_held = _MOST_HELD_WITH_PEER if capabilities.has_peer else _MOST_HELD
-        self._batch_s, self._due_s = _BATCH_S if isinstance(file, Segments) else 0.0, 0.0
+        self._batch_s, self._written_s = _BATCH_S if isinstance(file, Segments) else 0.0, 0.0
+        self._news: list[tuple[Report, float] | FrameResult] = []
         self._coming: list[tuple[int, dict[str, Any]]] = []
         software = {name: version(name) for name in ("cogradio", "numpy", "scipy", "numba")}
         self._header = _plain({
@@ -109,30 +111,43 @@ class RunLog:
         self._coming.append((slot, _plain(dict(changes))))
 
     def on_report(self, report: Report) -> None:
+        now_s = time.time()
+        self._news.append((report, now_s))
+        if len(self._news) >= _BATCH or abs(now_s - self._written_s) >= self._batch_s:
+            self._written_s = now_s
+            self._catch_up()
+            self._write(is_last=False)
+
+    def on_result(self, result: FrameResult) -> None:
+        self._news.append(result)
+
+    def finish(self) -> None:
+        """Write what is held. A frame whose radio died before its feedback came has no outcome."""
+        self._catch_up()
+        self._write(is_last=True)
+
+    def _catch_up(self) -> None:
+        for news in self._news:
+            if isinstance(news, tuple):
+                self._hold(*news)
+            elif news.slot in self._results:
+                self._results[news.slot].append(news)
+        self._news.clear()
+
+    def _hold(self, report: Report, now_s: float) -> None:
         held, changes = self._held, None
         if held and report.slot <= held[-1].report.slot:  # a new radio counts from 0 again
-            self.finish()
-        if (now_s := time.monotonic()) >= self._due_s or report.slot % _BATCH == 0:
-            self._due_s = now_s + self._batch_s
-            self._write(self._most_held)
+            self._write(is_last=True)
         while self._coming and self._coming[0][0] <= report.slot:
             changes = (changes or {}) | self._coming.pop(0)[1]
             self._channels_hz = tuple(changes.get("spectrum.channels") or self._channels_hz)
         results = self._results[report.slot] = []
-        held.append(_Slot(report, datetime.now(timezone.utc), self._channels_hz, changes, results))
+        utc = datetime.fromtimestamp(now_s, timezone.utc)
+        held.append(_Slot(report, utc, self._channels_hz, changes, results))
 
-    def on_result(self, result: FrameResult) -> None:
-        if result.slot in self._results:
-            self._results[result.slot].append(result)
-
-    def finish(self) -> None:
-        """Write what is held. A frame whose radio died before its feedback came has no outcome."""
-        self._write(most_held=0)
-
-    def _write(self, most_held: int) -> None:
-        """The slots before the first that awaits an outcome."""
+    def _write(self, is_last: bool) -> None:
         held, file, lines = self._held, self._file, list[_Line]()
-        while held and (held[0].results or not held[0].report.used or len(held) >= most_held):
+        while held and (is_last or self._oldest_is_due()):
             slot = held.popleft()
             del self._results[slot.report.slot]
             lines += self._lines(slot)
@@ -145,6 +160,12 @@ class RunLog:
             file.write(_encoder.encode_lines(lines))
         if not isinstance(file, Segments):
             file.flush()
+
+    def _oldest_is_due(self) -> bool:
+        """The newest slot's results are always still to come."""
+        oldest, count = self._held[0], len(self._held)
+        awaits_outcome = oldest.report.used is not None and not oldest.results
+        return count > (self._most_held if awaits_outcome else 1)
 
     def _lines(self, slot: _Slot) -> Iterator[_Line]:
         report, changes, notices = slot.report, slot.changes, slot.report.notices or None
