@@ -1,20 +1,18 @@
 """A running radio's setup, with another list of channels."""
 
 from collections.abc import Container, Sequence
-from typing import TypeVar
 
 from msgspec import structs
 
 from cogradio.engine.errors import InputError
 from cogradio.engine.primaries import PrimaryUser
+from cogradio.engine.spectrum.channel_lists import by_frequency
 from cogradio.flowgraphs.air.feasibility import check_scenario
 from cogradio.flowgraphs.air.scenario import Scenario
 from cogradio.flowgraphs.hardware.tuning import check_tuning
 from cogradio.flowgraphs.peer.grid import MAX_CHANNELS
 from cogradio.flowgraphs.protocol import SetChannels
 from cogradio.flowgraphs.settings import RadioSetup
-
-Value = TypeVar("Value")
 
 # What a scenario says of each channel, and what holds on a frequency that it does not name.
 PER_CHANNEL = {"primaries": PrimaryUser(p01=1.0, p11=1.0), "channel_gains_db": 0.0}
@@ -45,10 +43,3 @@ def moved(
         if key not in given and (values := getattr(own.scenario, key))
     }
     return structs.replace(scenario, **lists)
-
-
-def by_frequency(
-    values: Sequence[Value], old_hz: Sequence[float], new_hz: Sequence[float], otherwise: Value
-) -> list[Value]:
-    known = dict(zip(old_hz, values, strict=False))
-    return [known.get(frequency, otherwise) for frequency in new_hz]

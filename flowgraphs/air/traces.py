@@ -6,6 +6,7 @@ import math
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,16 +41,22 @@ class Trace(NamedTuple):
 def read_trace(path: Path, antennas: tuple[int, int]) -> Trace:
     """`antennas` is (transmit, receive); a trace with more gives its first ones."""
     try:
-        if path.stat().st_size > MAX_TRACE_BYTES:
+        status = path.stat()
+        if status.st_size > MAX_TRACE_BYTES:
             raise InputError(f"is over {MAX_TRACE_BYTES // 2**30} GiB")
-        if path.suffix.lower() == ".npz":
-            times, rows = _read_npz(path, antennas)
-        else:
-            times, rows = _read_run_log(path) if _is_run_log(path) else _read_csv(path)
+        return _read(path, antennas, (status.st_ino, status.st_size, status.st_ctime_ns))
     except OSError as error:
         raise InputError(f"scenario.trace: cannot read {path}: {error.strerror or error}") from None
     except InputError as error:
         raise InputError(f"scenario.trace: {path} {error}") from None
+
+
+@lru_cache(maxsize=1)  # a comparison checks and plays one trace many times
+def _read(path: Path, antennas: tuple[int, int], _version: tuple[int, ...]) -> Trace:
+    if path.suffix.lower() == ".npz":
+        times, rows = _read_npz(path, antennas)
+    else:
+        times, rows = _read_run_log(path) if _is_run_log(path) else _read_csv(path)
     return Trace(times - times[0], rows)
 
 
