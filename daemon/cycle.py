@@ -12,8 +12,8 @@ from cogradio.daemon.rehearsal import rehearse_spectrum
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.adaptation import LinkAdaptation
 from cogradio.engine.spectrum.access import SpectrumAccess
+from cogradio.engine.spectrum.channel_lists import places_in
 from cogradio.engine.vocabulary import Choice, Grant, Observer, Radio, Report
-from cogradio.flowgraphs.channel_change import by_frequency
 
 _GRANT_LIFE_S = 0.25  # beyond the slots that are queued ahead of it
 _FIRST_GRANTS_S = 5.0
@@ -44,9 +44,8 @@ class Cycle:
         self._radio = radio
         self.spectrum: SpectrumAccess | None = None
         self._retune_spectrum(config, is_running=False)()
-        self._depth = config.daemon.grants_in_flight or (
-            _REALTIME_GRANTS if capabilities.realtime else 1
-        )
+        usual_depth = _REALTIME_GRANTS if capabilities.realtime else 1
+        self._depth = config.daemon.grants_in_flight or usual_depth
         self._now_s, self._slot_s = radio.start_s, capabilities.slot_s
         self._granted = self._reported = 0
         self._stopping = self._pausing = self._muted = False
@@ -92,7 +91,7 @@ class Cycle:
             if new_hz != old_hz:
                 # A node with a peer has run on meanwhile.
                 self._channels_hz, self._now_s = new_hz, max(self._now_s, self._radio.start_s)
-                self.link.renumber(by_frequency(range(len(old_hz)), old_hz, new_hz, None), new_hz)
+                self.link.renumber(places_in(old_hz, new_hz), new_hz)
 
         return apply
 
@@ -151,11 +150,8 @@ class Cycle:
         self.link.note_use(report.slot, None if open_loop else report.used)
         for result in self.spectrum.learn(report) if self.spectrum else report.results:
             self.link.learn(result)
-        for notices in (
-            list(report.notices),
-            self.link.notices,
-            self.spectrum and self.spectrum.notices,
-        ):
+        of_spectrum = self.spectrum.notices if self.spectrum else []
+        for notices in (list(report.notices), self.link.notices, of_spectrum):
             while notices:
                 self._notify(f"at {report.time_s:.2f} s: {notices.pop(0)}")
 
@@ -179,11 +175,10 @@ class Cycle:
             choice = Choice(0, *self.link.decide(slot, starts_s, [0]))
             return Grant(slot, expires_s, (choice,), power_db=self.link.power_db)
         channels = self.spectrum.decide(slot)
+        methods = self.link.decide(slot, starts_s, channels)
         choices = tuple(
             Choice(channel, method, self.spectrum.threshold_db(slot, channel))
-            for channel, method in zip(
-                channels, self.link.decide(slot, starts_s, channels), strict=True
-            )
+            for channel, method in zip(channels, methods, strict=True)
         )
         radio = self._radio.capabilities
         elsewhere = range(len(radio.channels_hz) if radio.has_peer else 0)

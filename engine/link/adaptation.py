@@ -8,7 +8,8 @@ from msgspec import structs
 from cogradio.engine.link.bursts import UNMEASURED, Burst, Decision, Flight, shifted
 from cogradio.engine.link.explanation import Explanation, leading
 from cogradio.engine.link.knowledge import LinkKnowledge
-from cogradio.engine.link.policy import Arrays, LinkPolicy, Situation, renumbered
+from cogradio.engine.link.memory import Arrays
+from cogradio.engine.link.policy import LinkPolicy, Situation, renumbered
 from cogradio.engine.link.roster import Roster
 from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.link.warden import Warden
@@ -62,10 +63,11 @@ class LinkAdaptation:
         for channel in channels:
             allowed, _, rules = constant or warden.permit(channel, power_db)
             _, context = self._latest.get(channel, _NOTHING_YET)
+            heard = shifted(context, power_db) if power_db else context
             situation = Situation(
-                slot, time_s, channel, context, unsettled, self.knowledge, allowed, power_db
-            )
-            situation.may_lower_power = not decisions
+                slot, time_s, channel, context, heard, unsettled, self.knowledge, allowed,
+                power_db, not decisions,
+            )  # fmt: skip
             method = wanted = self._choose(situation)
             if not allowed[wanted]:
                 method = warden.rules.stand_in(wanted, allowed)
@@ -241,3 +243,4 @@ def rehearse(kind: type[LinkPolicy], settings: LinkSettings, methods: Sequence[M
         (method,) = link.decide(slot, 0.0, [0])
         link.learn(FrameResult(slot, 0.0, slot, 0, method, 0, "ack", Measurements(10.0)))
     link.explain()
+    link.memory()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cogradio.engine.bundle import Bundle, bundled
 from cogradio.engine.jit import kernel
 from cogradio.engine.spectrum.posterior import (
     P01,
@@ -37,6 +38,11 @@ class SpectrumKnowledge:
         self._idle_by_cell = np.tile(STATIONARY, (channels, 1))
         self._cells = np.empty((channels, _DRAWS), np.int64)
         self._carried = np.zeros((channels, 3))  # Σ return, frames, and the slot of the last
+        self._pooled = np.empty(len(PRIOR))  # the sum of all posteriors
+        self._bundle = bundled(
+            self._posterior, self._pooled, self._cells, self.seen,
+            self._idle_by_cell, self.idle, self.counts,
+        )  # fmt: skip
         self._redraw_all()
 
     def record(self, slot: int, channel: int, idle: float) -> None:
@@ -44,24 +50,23 @@ class SpectrumKnowledge:
 
         A slot may bring several pieces of evidence. Any older than the last reading is left out.
         """
-        _record(
-            self._posterior, self._idle_by_cell, self._pooled, self._cells,
-            self.seen, self.idle, self.counts, slot, channel, float(idle),
-        )  # fmt: skip
+        _record(self._bundle, slot, channel, float(idle))
 
     def record_return(self, slot: int, channel: int, achieved: float) -> None:
         """The rate × success of a frame that had the channel to itself."""
-        total, frames, then = self._carried[channel].tolist()
-        kept = math.exp(min(then - slot, 0) / _GOODPUT_MEMORY)
-        self._carried[channel] = total * kept + achieved, frames * kept + 1, max(slot, then)
+        _record_return(self._carried, slot, channel, float(achieved))
 
     def hypotheses(self, slot: int) -> np.ndarray:
         """[channel, draw] of (P(idle) in `slot`, p01, p11), spread over the posterior."""
-        return _hypotheses(self._cells, self._idle_by_cell, self.seen, slot)
+        hypotheses = np.empty((len(self.seen), _DRAWS, 3))
+        _hypothesise(self._bundle, slot, hypotheses)
+        return hypotheses
 
     def worth(self, slot: int) -> np.ndarray:
         """What an idle slot on each channel carries, over what one on the best does."""
-        return _worth(self._carried, slot)
+        worth = np.empty(len(self.seen))
+        _appraise(self._carried, slot, worth)
+        return worth
 
     def renumbered(self, formers: Sequence[int | None]) -> "SpectrumKnowledge":
         """For another list of channels, given the number that each had here, if any."""
@@ -69,7 +74,7 @@ class SpectrumKnowledge:
         for channel, former in enumerate(formers):
             for name in _BY_CHANNEL if former is not None else ():
                 getattr(other, name)[channel] = getattr(self, name)[former]
-        other._pooled = other._posterior.sum(axis=0, dtype=float)
+        other._pooled[:] = other._posterior.sum(axis=0, dtype=float)
         return other
 
     def memory(self) -> dict[str, np.ndarray]:
@@ -87,7 +92,8 @@ class SpectrumKnowledge:
         knowledge = cls(channels)
         for name, blank in knowledge.memory().items():
             array = arrays.get(name, np.empty(0))
-            if array.shape != blank.shape or not ((array >= 0) & (array < np.inf)).all():
+            fits = array.shape == blank.shape and array.dtype.kind in "iuf"
+            if not (fits and ((array >= 0) & (array < np.inf)).all()):
                 raise ValueError(f"its spectrum {name} is missing or damaged")
         if not np.allclose(arrays["posterior"].sum(axis=1), 1, atol=0.01):
             raise ValueError("its spectrum posterior is damaged")
@@ -97,24 +103,14 @@ class SpectrumKnowledge:
         return knowledge
 
     def _redraw_all(self) -> None:
-        self._pooled = self._posterior.sum(axis=0, dtype=float)
+        self._pooled[:] = self._posterior.sum(axis=0, dtype=float)
         for channel in range(len(self.seen)):
-            _redraw(self._posterior, self._pooled, self._cells, self.seen, 0, channel)
+            _redraw(self._bundle, 0, channel)
 
 
 @kernel
-def _record(
-    posterior: np.ndarray,
-    idle_by_cell: np.ndarray,
-    pooled: np.ndarray,
-    cells: np.ndarray,
-    seen: np.ndarray,
-    idle: np.ndarray,
-    counts: np.ndarray,
-    slot: int,
-    channel: int,
-    evidence: float,
-) -> None:
+def _record(bundle: Bundle, slot: int, channel: int, evidence: float) -> None:
+    posterior, pooled, _, seen, idle_by_cell, idle, counts = bundle.arrays
     gap, evidence = slot - seen[channel], min(max(evidence, _CERTAINTY), 1 - _CERTAINTY)
     if gap < 0:
         return
@@ -122,44 +118,46 @@ def _record(
     seen[channel] = slot
     if gap:
         counts[channel, int(evidence > 0.5)] += 1
-        _redraw(posterior, pooled, cells, seen, slot, channel)
-        _redraw(
-            posterior, pooled, cells, seen, slot, slot % len(seen)
-        )  # so that the others age too
+        _redraw(bundle, slot, channel)
+        _redraw(bundle, slot, slot % len(seen))  # so that the others age too
 
 
 @kernel
-def _redraw(
-    posterior: np.ndarray,
-    pooled: np.ndarray,
-    cells: np.ndarray,
-    seen: np.ndarray,
-    slot: int,
-    channel: int,
-) -> None:
+def _redraw(bundle: Bundle, slot: int, channel: int) -> None:
+    posterior, pooled, cells, seen = bundle.arrays[:4]
     offset = (slot + channel) * _GOLDEN % 1
     draw(posterior[channel], pooled, len(seen), slot - seen[channel], offset, cells[channel])
 
 
 @kernel
-def _hypotheses(
-    cells: np.ndarray, idle_by_cell: np.ndarray, seen: np.ndarray, slot: int
-) -> np.ndarray:
-    hypotheses = np.empty((len(cells), _DRAWS, 3))
-    for channel in range(len(cells)):
-        for n, cell in enumerate(cells[channel]):
-            gap = max(slot - seen[channel], 0)
-            hypotheses[channel, n, 0] = belief_in_cell(idle_by_cell[channel, cell], cell, gap)
-            hypotheses[channel, n, 1], hypotheses[channel, n, 2] = P01[cell], P11[cell]
-    return hypotheses
+def _record_return(carried: np.ndarray, slot: int, channel: int, achieved: float) -> None:
+    kept = math.exp(min(carried[channel, 2] - slot, 0) / _GOODPUT_MEMORY)
+    carried[channel, 0] = carried[channel, 0] * kept + achieved
+    carried[channel, 1] = carried[channel, 1] * kept + 1
+    carried[channel, 2] = max(carried[channel, 2], slot)
 
 
 @kernel
-def _worth(carried: np.ndarray, slot: int) -> np.ndarray:
-    totals, frames, best = np.empty(len(carried)), np.empty(len(carried)), 1e-9
+def _hypothesise(bundle: Bundle, slot: int, hypotheses: np.ndarray) -> None:
+    cells, seen, idle_by_cell = bundle.arrays[2:5]
+    for channel in range(len(cells)):
+        gap = max(slot - seen[channel], 0)
+        for n in range(_DRAWS):
+            cell = cells[channel, n]
+            hypotheses[channel, n, 0] = belief_in_cell(idle_by_cell[channel, cell], cell, gap)
+            hypotheses[channel, n, 1], hypotheses[channel, n, 2] = P01[cell], P11[cell]
+
+
+@kernel
+def _appraise(carried: np.ndarray, slot: int, worth: np.ndarray) -> None:
+    frames, best, most = np.empty(len(carried)), 1e-9, 0.0
     for channel in range(len(carried)):
         kept = np.exp(min(carried[channel, 2] - slot, 0) / _GOODPUT_MEMORY)
-        totals[channel], frames[channel] = carried[channel, 0] * kept, carried[channel, 1] * kept
-        best = max(best, totals[channel] / (frames[channel] + _GOODPUT_PRIOR))
-    worth = (totals + _GOODPUT_PRIOR * best) / (frames + _GOODPUT_PRIOR)
-    return worth / worth.max()
+        worth[channel] = carried[channel, 0] * kept
+        frames[channel] = carried[channel, 1] * kept + _GOODPUT_PRIOR
+        best = max(best, worth[channel] / frames[channel])
+    for channel in range(len(carried)):
+        worth[channel] = (worth[channel] + _GOODPUT_PRIOR * best) / frames[channel]
+        most = max(most, worth[channel])
+    for channel in range(len(carried)):
+        worth[channel] /= most

@@ -1,5 +1,4 @@
-"""The wall time of a `whittle` decision with its update, among 64 unlike channels and ten times as
-many."""
+"""The wall time of a `whittle` decision with its update, among 64 unlike channels and 640."""
 
 import time
 from pathlib import Path
@@ -21,8 +20,8 @@ _LIMIT_US = 100.0
 def measure() -> list[Row]:
     few, many = (_p99_us(channels) for channels in (64, 640))
     return [
-        Row("ranking-64", few, _LIMIT_US, _LIMIT_US / few, 1.0, "µs at p99, beside the limit"),
-        Row("ranking-640", many, 10 * few, 10 * few / many, 0.8, "µs at p99, beside linear growth"),
+        Row.less("ranking-64", few, _LIMIT_US, 1.0, "µs at p99, beside the limit"),
+        Row.less("ranking-640", many, 10 * few, 0.8, "µs at p99, beside linear growth"),
     ]
 
 
@@ -39,9 +38,8 @@ def _p99_us(channels: int) -> float:
         (channel,) = access.decide(slot)
         threshold_db = access.threshold_db(slot, channel)
         seconds[slot] = clock() - started
-        radio.submit(
-            Grant(slot, np.inf, (Choice(channel, 0, threshold_db),), access.design.samples)
-        )
+        choices = (Choice(channel, 0, threshold_db),)
+        radio.submit(Grant(slot, np.inf, choices, access.design.samples))
         report = radio.next_report()
         started = clock()
         access.learn(report)

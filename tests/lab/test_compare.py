@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 from scipy import stats
-from support import cogradio, cogradio_json, read_log, sets, simulate
+from support import Recorder, cogradio, cogradio_json, read_log, sets, simulate
 
 from cogradio.engine.errors import InputError
-from cogradio.lab.compare import SUITE, compare
+from cogradio.lab.compare import SUITE, Comparison, compare
 
 MODEL = "radio.profile=model"
 
@@ -40,7 +40,7 @@ def test_a_configs_options_go_with_its_own_policy_only(config):
 
 def test_a_dask_cluster_gives_the_same_rows(config):
     def rows(address):
-        found = compare([config], ["auto", "rota"], range(2), 200, [MODEL], dask=address)
+        found = Comparison([config], ["auto", "rota"], range(2), [MODEL]).run(200, address)
         return [(row["psr"], row["goodput_bps"]) for row in found]
 
     with LocalCluster(
@@ -59,6 +59,8 @@ def test_a_dask_cluster_gives_the_same_rows(config):
         ({"overrides": ["link.policy=rota"]}, "set by --policies"),
         ({"sweeps": ["link.options.target=0.1,0.2"]}, "applies to none"),
         ({"sweeps": ["link.theta_min=0.8", "link.theta_min=0.9"]}, "twice"),
+        ({"sweeps": ["link.theta_min=0.8", "LINK.theta_min=0.9"]}, "twice"),
+        ({"sweeps": [f"link.{key}=" + "1," * 101 for key in "abc"]}, "the most is 1,000,000"),
         ({"sweeps": ["link.theta_min"]}, "KEY=A,B"),
         ({"sweeps": ["link.theta_min=0.9,90"]}, "theta_min: must be"),
         ({"overrides": ["radio.profile=file", "radio.output=x"]}, "simulated radio"),
@@ -72,27 +74,9 @@ def test_bad_requests_are_refused_before_any_run(config, arguments, cause):
 def test_the_command_writes_a_table_a_csv_and_plots(tmp_path):
     config = tmp_path / "=1+$x$.yaml"
     config.write_text("radio: {profile: model}")
-    outputs = (
-        "--csv",
-        tmp_path / "t.csv",
-        "--plot",
-        tmp_path / "t.pdf",
-        "--plot",
-        tmp_path / "t.svg",
-    )
-    table = cogradio(
-        "compare",
-        config,
-        "--policies",
-        "auto,olla",
-        "--seeds",
-        2,
-        "--slots",
-        300,
-        "--sweep",
-        "link.theta_min=0.8,0.99",
-        *outputs,
-    ).stdout
+    outputs = [f"--csv={tmp_path}/t.csv", f"--plot={tmp_path}/t.pdf", f"--plot={tmp_path}/t.svg"]
+    request = "--policies=auto,olla", "--seeds=2", "--slots=300", "--sweep=link.theta_min=0.8,0.99"
+    table = cogradio("compare", config, *request, *outputs).stdout
     assert ("0.8 held" in table, "0.99 missed" in table) == (True, True)
     with (tmp_path / "t.csv").open() as file:
         rows = list(csv.DictReader(file))
@@ -108,21 +92,19 @@ def test_the_command_writes_a_table_a_csv_and_plots(tmp_path):
 def test_require_sets_the_exit_status(config):
     run = ("run", config, "--slots", 200, *sets(MODEL))
     cogradio(*run, "--require", "psr>=0.9", "--require", "outcomes.fault == 0")
-    assert (
-        "required psr > 1, but it is 0.9"
-        in cogradio(*run, "--require", "psr>100%", status=1).stderr
-    )
-    assert "has none" in cogradio(*run, "--require", "collision_rate<0.1", status=1).stderr
+    missed = cogradio(*run, "--require=psr>100%", "--require=collision_rate<0.1", status=1).stderr
+    assert "required psr > 1, but it is 0.9" in missed and "has none" in missed
     assert "did you mean 'psr'" in cogradio(*run, "--require", "pst>0", status=2).stderr
 
 
 def test_a_run_log_serves_as_a_trace_even_if_cut_short(config, tmp_path):
-    first, second = tmp_path / "first", tmp_path / "second"
-    cogradio("run", config, "--slots", 300, "--log", first, *sets(MODEL))
-    original = [line["snr_db"] for line in read_log(first)[1]]
-    first.write_bytes(first.read_bytes()[:-40])
-    cogradio("run", config, "--slots", 290, "--log", second, *sets(MODEL, "scenario.trace=first"))
-    assert [line["snr_db"] for line in read_log(second)[1]] == pytest.approx(original[:290], abs=1)
+    log, replay = tmp_path / "log", Recorder()
+    cogradio("run", config, "--slots", 300, "--log", log, *sets(MODEL))
+    original = [line["snr_db"] for line in read_log(log)[1]]
+    log.write_bytes(log.read_bytes()[:-40])
+    simulate(290, MODEL, f"scenario.trace={log}", observers=[replay])
+    snrs_db = [result.measurements.snr_db for result in replay.results]
+    assert snrs_db == pytest.approx(original[:290], abs=1)
 
 
 def test_reproduce_puts_ours_beside_the_published_and_draws(tmp_path):
@@ -143,7 +125,27 @@ def test_an_option_or_a_method_goes_to_the_policies_that_have_it(config):
 
 def test_a_replayed_log_keeps_its_outages(config, tmp_path):
     (tmp_path / "snr.csv").write_text("time_s,snr_db\n0,20\n0.2,-20\n0.4,20\n")
-    run = ("run", config, "--slots", 400, *sets(MODEL))
-    original = cogradio_json(*run, "--log", tmp_path / "log", *sets("scenario.trace=snr.csv"))
-    replayed = cogradio_json(*run, *sets("scenario.trace=log"))
+    run = ("run", config, "--slots", 400, "--log", tmp_path / "log")
+    original = cogradio_json(*run, *sets(MODEL, "scenario.trace=snr.csv"))
+    replayed = simulate(400, MODEL, f"scenario.trace={tmp_path / 'log'}")
     assert replayed["outcomes"]["timeout"] == pytest.approx(original["outcomes"]["timeout"], abs=2)
+
+
+def test_a_swept_value_may_hold_lists_within_lists(config):
+    rules = "[{ban: [vblast, stbc]}, {ban: [qpsk]}]", "[{only: [stbc]}]"
+    rows = compare([config], ["olla"], [0], 5, [MODEL], [f"link.rules={','.join(rules)}"])
+    modes = [{name.partition("-")[0] for name in row["methods"]} for row in rows]
+    assert modes == [{"beamforming"}, {"stbc"}]
+
+
+def test_a_tuned_row_names_the_options_that_gave_its_figures(config):
+    (tuned,) = compare([config], ["minstrel"], [0], 300, [MODEL])
+    option = f"link.options.interval_s={tuned['options']['interval_s']}"
+    assert simulate(300, MODEL, "link.policy=minstrel", option)["psr"] == tuned["psr"]
+
+
+def test_not_even_force_writes_a_table_over_a_trace(config, tmp_path):
+    trace = tmp_path / "snr.csv"
+    trace.write_text("time_s,snr_db\n0,20\n")
+    request = "--csv", trace, "--force", *sets(MODEL, "scenario.trace=snr.csv")
+    assert "one of the inputs" in cogradio("compare", config, *request, status=2).stderr
