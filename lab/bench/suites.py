@@ -10,7 +10,7 @@ from cogradio.lab.bench.result import Row
 SUITES = {
     "modem": ("receiver", "transmitter", "methods", "viterbi", "sensitivity"),
     "radio": ("channel", "loop", "round-trip", "slot", "bridge", "realtime"),
-    "commands": ("start-up", "sense"),
+    "commands": ("start-up", "sense", "compare", "report"),
     "engine": ("decision", "model"),
     "link": ("loss", "cold-start", "floor", "policies", "search"),
     "spectrum": ("detector", "ranking"),
