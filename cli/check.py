@@ -1,15 +1,16 @@
 import logging
 
-from cogradio.cli.haste import collect_no_garbage
+from cogradio.cli.haste import collect_seldom
 from cogradio.cli.options import AsJson, ConfigPath, Overrides, print_json
 
 
 def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = False) -> None:
     """Validate a config and the files that it names. Touches no hardware."""
-    collect_no_garbage()
+    collect_seldom()
     import msgspec
 
     from cogradio.daemon.config import load_config
+    from cogradio.engine.units import mhz
     from cogradio.flowgraphs.hardware.tuning import crystal_warning
     from cogradio.flowgraphs.peer.checks import sensing_delay_s
 
@@ -23,9 +24,12 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
     where = (
         f"{spectrum.policy} over {len(spectrum.channels)} channels"
         if spectrum
-        else f"on {radio.frequency / 1e6:g} MHz"
+        else f"on {mhz(radio.frequency)}"
     )
-    print(f"{config} is valid: {radio.profile} {radio.antennas}, {resolved.link.policy}, {where}")
+    device = (
+        radio.profile if setup.profile.driver == "bridge" else f"{radio.profile} {radio.antennas}"
+    )
+    print(f"{config} is valid: {device}, {resolved.link.policy}, {where}")
     if setup.profile.has_peer and setup.transmit:
         print(
             f"A slot lasts {1e3 * setup.capabilities.slot_s:.3g} ms, and the delay from sensing to"

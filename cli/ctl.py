@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from cogradio.cli import ctl_text
-from cogradio.cli.haste import collect_no_garbage
+from cogradio.cli.haste import collect_seldom
 from cogradio.cli.options import AsJson, ConfigPath, print_json
 from cogradio.engine.errors import InputError, nearest
 
@@ -31,7 +31,7 @@ def ctl(
 ) -> None:
     """Look at the daemon that runs CONFIG, or change it without dropping the link."""
     if (command := command.lower()) != "top":
-        collect_no_garbage()
+        collect_seldom()
     import msgspec
 
     from cogradio.daemon.control import ask, find_daemon

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from cogradio.engine.units import mhz
+
 _HELD = {True: "held", False: "NOT held", None: "no frames to judge by"}
 
 
@@ -35,7 +37,7 @@ def _status(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "θ_min", f"{status['theta_min']:g}, {_HELD[status['theta_min_held']]}"
     if status["method"]:
         yield "method", status["method"] + _at(status["snr_db"])
-    channels = ", ".join(f"{hertz / 1e6:g}" for hertz in status["channels_hz"]) + " MHz"
+    channels = ", ".join(map(mhz, status["channels_hz"]))
     if status["spectrum_policy"]:
         channels += f"; {status['spectrum_policy']}, ζ {status['collision_limit']:g}"
     yield "channels", channels

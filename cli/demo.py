@@ -1,4 +1,5 @@
 import logging
+from importlib.util import find_spec
 from pathlib import Path
 
 from cogradio.cli.options import AsJson, Seed
@@ -20,4 +21,11 @@ def demo(seed: Seed = 0, as_json: AsJson = False) -> None:
         "a simulated 2x2 link starts knowing nothing; its SNR will fall from 24 to 8 dB and recover"
     )
     watcher = None if as_json else watch(plan.config.link)
-    print_figures(run_session(plan, duration_s=_DURATION_S, watcher=watcher), as_json)
+    if find_spec("gnuradio"):
+        figures = run_session(plan, duration_s=_DURATION_S, watcher=watcher)
+    else:
+        from cogradio.lab.bare_run import run_bare
+
+        log.info("this Python has no GNU Radio, so the modem runs here, outside any flowgraph")
+        figures = run_bare(plan, _DURATION_S, watcher)
+    print_figures(figures, as_json)

@@ -1,6 +1,4 @@
-import atexit
 import contextlib
-import gc
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 from typer import Argument, Option
 
+from cogradio.cli.haste import collect_seldom
 from cogradio.cli.options import AsJson, Force
-from cogradio.cli.outputs import check_outputs
-from cogradio.engine.errors import InputError
+from cogradio.cli.outputs import check_outputs, check_plot_path
 from cogradio.hw_profiles.validation import build
 
 if TYPE_CHECKING:
@@ -47,10 +45,7 @@ def sense(
     as_json: AsJson = False,
 ) -> None:
     """Find a recording's noise floor and bursts, and how busy each channel is."""
-    # Collecting among the many objects of numba and SciPy, as they load and again at exit, would
-    # add a quarter to a short survey.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     from cogradio.flowgraphs.survey.findings import Picture
     from cogradio.flowgraphs.survey.sources import open_recording
     from cogradio.flowgraphs.survey.survey import survey
@@ -61,9 +56,8 @@ def sense(
     file = open_recording(
         path, _number("--rate", rate, "Hz", 1), _number("--center", center, "Hz", 0), format
     )
-    # Checked without the plotting code, whose import would add to the survey's peak of memory.
-    if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise InputError(f"--waterfall: {plot} must end in .png, .pdf or .svg")
+    if plot:
+        check_plot_path(plot)
     check_outputs([plot], force, inputs=[path])
     with _progress_bar() as progress:
         found = survey(file, centres, width_hz, slot_s, gap_s, picture if plot else None, progress)

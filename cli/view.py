@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cogradio.engine.link.settings import LinkSettings
+from cogradio.engine.units import mhz
 from cogradio.engine.vocabulary import Capabilities, Choice, FrameResult, Reading, Report
 
 if TYPE_CHECKING:
@@ -122,7 +123,7 @@ class LinkView:
         for channel, sensed in enumerate(self._read_busy()):
             busy = f"read busy {_mean(sensed):.0%}" if sensed else "not sensed"
             hertz = self._channels_hz[channel]
-            table.add_row(f"{hertz / 1e6:g} MHz", busy, self._activity(channel))
+            table.add_row(mhz(hertz), busy, self._activity(channel))
         title, key = f"cogradio · {self._link.policy} · {time_s:.1f} s", "█ sent   x busy   · idle"
         return Panel(table, title=title, subtitle=key, expand=False, padding=0)
 

@@ -6,12 +6,23 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from cogradio.engine.link.gittins_index import gittins_index
     from cogradio.engine.link.intervals import psr_interval
+    from cogradio.engine.link.link import Link
     from cogradio.engine.link.rota import min_training_window
     from cogradio.engine.spectrum.whittle_index import whittle_index
+    from cogradio.engine.vocabulary import Method
 
-__all__ = ["gittins_index", "min_training_window", "psr_interval", "whittle_index"]
+__all__ = [
+    "Link",
+    "Method",
+    "gittins_index",
+    "min_training_window",
+    "psr_interval",
+    "whittle_index",
+]
 
 _HOMES = {
+    "Link": "link.link",
+    "Method": "vocabulary",
     "gittins_index": "link.gittins_index",
     "min_training_window": "link.rota",
     "psr_interval": "link.intervals",

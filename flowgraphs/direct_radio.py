@@ -1,5 +1,4 @@
-"""The whole radio in the caller's thread: the same nodes and device, with no scheduler or
-socket."""
+"""The whole radio in the caller's thread: the same nodes and air, with no scheduler or socket."""
 
 from collections import deque
 

@@ -6,6 +6,7 @@ import os
 import re
 import reprlib
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,11 +46,12 @@ _BOUNDS = (
     ("le", "at most", float.__le__),
     ("lt", "below", float.__lt__),
 )
+_type_info = cache(schema.type_info)
 
 
 def build(kind: type[Settings], written: Any, folder: Path, key: str = "") -> Settings:
     """Read parsed YAML as `kind`. Paths are taken from `folder`, and `key` starts each message."""
-    return _read(schema.type_info(kind), written, folder, key)
+    return _read(_type_info(kind), written, folder, key)
 
 
 def _read(kind: schema.Type, written: Any, folder: Path, key: str, unit: str = "") -> Any:

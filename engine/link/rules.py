@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from cogradio.engine.errors import InputError, nearest
-from cogradio.engine.units import Decibels, Hertz
+from cogradio.engine.units import Decibels, Hertz, mhz
 from cogradio.engine.vocabulary import Method
 
 Names = tuple[str, ...] | str  # of methods, MCS or modes, or patterns such as *-256qam-*
@@ -131,7 +131,7 @@ class Rulebook:
         allowed = np.all([self._everything, *(clause.allowed for clause in clauses)], axis=0)
         if not allowed.any():
             culprits = " with ".join(each.name for each in clauses if not each.allowed.all())
-            where = "" if channel_hz is None else f" on {channel_hz / 1e6:g} MHz"
+            where = "" if channel_hz is None else f" on {mhz(channel_hz)}"
             if snr_db > -math.inf:
                 where += f" at {snr_db:g} dB"
             elif len(self._edges_db) > 1:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from cogradio.engine.link.objective import POWER_STEP_DB
 from cogradio.engine.link.policy import Situation, renumbered
 from cogradio.engine.link.rules import Permit, Rulebook
+from cogradio.engine.units import mhz
 from cogradio.engine.vocabulary import Capabilities
 
 
@@ -55,4 +56,4 @@ class Warden:
     def doubts(self) -> list[str]:
         """A rule on a channel that is not in the list may be a typing error."""
         absent = sorted(self.rules.channels_hz - set(self._channels_hz.values()))
-        return [f"link.rules names {hz / 1e6:g} MHz, which is not a channel here" for hz in absent]
+        return [f"link.rules names {mhz(hz)}, which is not a channel here" for hz in absent]

@@ -32,7 +32,9 @@ def run_radio(
             from cogradio.flowgraphs.blocks.flowgraph import RadioFlowgraph
         except ImportError as error:
             raise RadioError(
-                f"GNU Radio 3.10 does not import in {sys.executable}: {error}"
+                f"GNU Radio 3.10 does not import in {sys.executable}: {error}. A virtual"
+                " environment"
+                " needs --system-site-packages to see it; 'profile: model' runs without it"
             ) from None
         from cogradio.flowgraphs.server import Server
         from cogradio.flowgraphs.warm_up import warm_up

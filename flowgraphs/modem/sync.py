@@ -83,7 +83,7 @@ def _score(
     """The largest share of the energy that repeats, at any offset, in the window from `first`.
 
     Its autocorrelation is left in `lags`. In `scores`, a candidate has the sum of the two parts,
-    and its negative their difference.
+    and its negative their difference. A share that is surely below `floor` is given as zero.
     """
     sums = squares = spread(0)
     for period in range(periods):

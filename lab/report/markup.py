@@ -30,7 +30,3 @@ def duration(seconds: float) -> str:
 
 def clock(utc: str) -> str:
     return utc[:19].replace("T", " ")
-
-
-def megahertz(hertz: float) -> str:
-    return f"{hertz / 1e6:.9g} MHz"

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
+from cogradio.engine.units import mhz
 from cogradio.lab.report.history import History, as_text, flatten
-from cogradio.lab.report.markup import clock, duration, megahertz, shown, tag
+from cogradio.lab.report.markup import clock, duration, shown, tag
 from cogradio.lab.report.timeline import Timeline, colour_of
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -92,7 +93,7 @@ def _methods(history: History, figures: dict[str, Any]) -> Element:
 def _channels(figures: dict[str, Any]) -> Element:
     rows = [
         (
-            megahertz(each["frequency_hz"]),
+            mhz(each["frequency_hz"]),
             _bar(each["slots_used"] / figures["slots"], "sent"),
             _bar(each["read_busy"], "busy") if each["sensed"] else "not sensed",
             f"{each['sensed']:,}",

@@ -7,9 +7,10 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from cogradio.daemon.score import ratio
+from cogradio.engine.units import mhz
 from cogradio.engine.vocabulary import OUTCOMES
 from cogradio.lab.report.history import History
-from cogradio.lab.report.markup import clock, duration, megahertz, shown, tag, time_unit
+from cogradio.lab.report.markup import clock, duration, shown, tag, time_unit
 from cogradio.lab.report.tally import Tally
 
 _WIDTH, _LEFT, _RIGHT = 1100, 84, 1080
@@ -75,7 +76,7 @@ class Timeline:
         self._heading(f"Channels{some}", {"sent on": "sent", "read busy": "busy"})
         for hertz in sorted(channels[:_MOST_STRIPS]):
             self._strip(
-                megahertz(hertz),
+                mhz(hertz),
                 sent=lambda tally, hz=hertz: tally.channel(hz)["slots_used"] / tally.slots,
                 busy=lambda tally, hz=hertz: tally.channel(hz)["read_busy"],
             )

@@ -1,4 +1,5 @@
 import io
+import json
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ from rich.console import Console
 from rich.live import Live
 from support import THREE_CHANNELS, cogradio, cogradio_json, plan, sets, simulate
 
+from cogradio.cli import demo
 from cogradio.cli.view import LinkView
 
 
@@ -47,6 +49,13 @@ def test_the_demo_prints_plain_lines_without_a_terminal():
     lines = [line for line in output.splitlines() if "SNR" in line]
     assert "\x1b" not in output
     assert len({line.split()[5] for line in lines}) > 3  # the method changes with the channel
+
+
+def test_the_demo_runs_without_gnu_radio(monkeypatch, capsys):
+    monkeypatch.setattr(demo, "find_spec", lambda _: None)
+    monkeypatch.setattr(demo, "_DURATION_S", 1.0)
+    demo.demo(as_json=True)
+    assert json.loads(capsys.readouterr().out)["outcomes"]["ack"] > 0
 
 
 def test_the_live_view_shows_the_link(monkeypatch):
