@@ -10,7 +10,7 @@ import tempfile
 import threading
 from collections import deque
 
-from cogradio.daemon.client import RadioLostError
+from cogradio.daemon.client import RadioGoneError, RadioLostError
 from cogradio.daemon.config import Plan
 from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.blocks.idling import idle_in_new_process
@@ -56,7 +56,8 @@ class RadioProcess:
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         try:
             if isinstance(error, RadioLostError):
-                self._wait(0.5)  # a radio closes its sockets before it says why and exits
+                # One that has gone is about to say why and exit. One that hangs may be sending.
+                self._wait(5 if isinstance(error, RadioGoneError) else 0.5)
                 self.check()
             else:
                 self._lifeline.close()

@@ -37,6 +37,10 @@ class RadioLostError(RadioError):
     """The radio has died, hung or gone out of reach. It, or a successor, may come back."""
 
 
+class RadioGoneError(RadioLostError):
+    """It has closed its socket, which a radio process does after its device."""
+
+
 class RefusedError(RadioError):
     pass
 
@@ -149,4 +153,4 @@ class RadioClient:
             raise RadioLostError(
                 f"the radio at {self._endpoint} hung up, as it does if radio.key is not its own"
             )
-        raise RadioLostError(f"the radio at {self._endpoint} has gone")
+        raise RadioGoneError(f"the radio at {self._endpoint} has gone")

@@ -13,6 +13,7 @@ from cogradio.engine.errors import InputError
 from cogradio.engine.link.adaptation import LinkAdaptation
 from cogradio.engine.spectrum.access import SpectrumAccess
 from cogradio.engine.spectrum.channel_lists import places_in
+from cogradio.engine.units import mhz
 from cogradio.engine.vocabulary import Choice, Grant, Observer, Radio, Report
 
 _GRANT_LIFE_S = 0.25  # beyond the slots that are queued ahead of it
@@ -33,10 +34,10 @@ class Cycle:
         capabilities = radio.capabilities
         wanted = self._channels_hz = _channels_hz(config)
         if wanted != capabilities.channels_hz:
-            raise InputError(
-                f"the radio's channels are {list(capabilities.channels_hz)} Hz, and this"
-                f" config's {list(wanted)}"
+            theirs, ours = (
+                ", ".join(map(mhz, each)) for each in (capabilities.channels_hz, wanted)
             )
+            raise InputError(f"the radio's channels are {theirs}, and this config's {ours}")
         link_rng, self._spectrum_rng = (np.random.default_rng([seed, 100 + n]) for n in range(2))
         self.link = LinkAdaptation(
             LINK.load(config.link.policy), config.link, capabilities.methods, link_rng, capabilities

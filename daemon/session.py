@@ -50,7 +50,7 @@ def run_session(
 
     `origin` is the plan's file and what was written there. With it, `ctl` can reach the run.
     """
-    if plan.config.radio.endpoint:
+    if plan.config.radio.endpoint and plan.setup.profile.driver != "bridge":
         log.info("joining a radio that keeps its own radio and scenario settings, and its own seed")
     service, daemon, commands = Service(plan), plan.config.daemon, None
     score = Score(service.capabilities)

@@ -9,6 +9,8 @@ import sys
 import msgspec
 import zmq
 
+if len(sys.argv) != 2:
+    sys.exit("usage: listen.py ipc://PATH, the address in radio.publish")
 socket = zmq.Context().socket(zmq.SUB)
 socket.subscribe(b"")
 socket.connect(sys.argv[1])

@@ -107,7 +107,7 @@ LINK_POLICIES = {
     "meta": Builtin(f"{_HERE}.meta:Meta", MetaOptions),
 }
 PURSUERS = ("auto", "bayes", "tree", "neural", "genetic", "case-based")  # of any objective
-_EXTRAS = {"sklearn": ("scikit-learn", "learn"), "pymoo": ("pymoo", "search")}
+_PACKAGES = {"sklearn": "scikit-learn", "pymoo": "pymoo"}
 
 
 class Prior(Struct, frozen=True):
@@ -179,10 +179,8 @@ def check_against(settings: LinkSettings, methods: Sequence[Method]) -> int | No
 
 def require(module: str, user: str) -> None:
     if importlib.util.find_spec(module) is None:
-        package, extra = _EXTRAS[module]
-        raise InputError(
-            f"{user} needs {package}; install it with: pip install 'cogradio[{extra}]'"
-        )
+        package = _PACKAGES[module]
+        raise InputError(f"{user} needs {package}; install it with: pip install {package}")
 
 
 def _check_objective(settings: LinkSettings, fastest: float) -> None:

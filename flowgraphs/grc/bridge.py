@@ -1,9 +1,11 @@
 """The block that makes a flowgraph a radio for `cogradio run`: feedback in, decisions out."""
 
 import contextlib
+import math
 import threading
 from collections.abc import Sequence
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -41,11 +43,13 @@ class Bridge(Block):
         curve_keys: str = "",
     ) -> None:
         super().__init__("bridge")
-        amounts = {"timeout_s": timeout_s, "max_wait_s": max_wait_s, "sample_rate": sample_rate}
-        for name, amount in (amounts | {"frame_ids": int(frame_ids)}).items():
-            if not amount > 0:
-                raise InputError(f"{name} must be above 0, not {amount}")
-        self._rules = Rules(timeout_s, max_wait_s, int(frame_ids), self_paced)
+        amounts = {"timeout_s": timeout_s, "max_wait_s": max_wait_s, "frame_ids": frame_ids}
+        for name, amount in (
+            amounts | {"frequency": frequency, "sample_rate": sample_rate}
+        ).items():
+            if not (isinstance(amount, Real) and float(amount) > 0):
+                raise InputError(f"{name} must be a number above 0, not {amount!r}")
+        self._rules = Rules(timeout_s, max_wait_s, math.ceil(frame_ids), self_paced)
         self._methods = read_methods(methods)
         self._capabilities = Capabilities(
             waveform=" ".join(method.name for method in self._methods),

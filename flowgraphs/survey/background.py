@@ -53,8 +53,8 @@ def measure_background(spectra: Spectra, spans: list[range]) -> Background:
     if not (len(tiles) and quiet):
         return silence
 
-    level = np.maximum(_quiet_spectrum(tiles), 1e-3 * least)
-    if np.median(level) > 4 * max(quiet, least):  # the only pauses are shorter than a tile
+    level = np.maximum(_quiet_spectrum(tiles, power), 1e-3 * least)
+    if np.median(level) > 4 * max(quiet, least):  # the only pauses are shorter than a row
         level = np.full(size, max(quiet, 1e-3 * least))
     dc_power = float(np.mean(abs(dc) ** 2))
     noise, carriers = _separate_carriers(level, tiles, least, dc_power)
@@ -88,11 +88,12 @@ def quiet_level(power: np.ndarray, shape: float) -> np.ndarray:
     return level
 
 
-def _quiet_spectrum(tiles: np.ndarray) -> np.ndarray:
+def _quiet_spectrum(tiles: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Each bin's own lowest cluster, which a faint and frequent signal can blur, or its mean while
     the whole band is at its quietest."""
-    totals = tiles.mean(axis=1)
-    calm = tiles[totals <= max(1.5 * np.quantile(totals, _QUIET_SHARE), np.sort(totals)[:8][-1])]
+    totals = rows.mean(axis=1)  # of rows, since a pause may be shorter than a tile
+    fewest = np.sort(totals)[: 8 * _TILE][-1]
+    calm = rows[totals <= max(1.5 * np.quantile(totals, _QUIET_SHARE), fewest)]
     return np.minimum(quiet_level(tiles, _TILE * BLOCKS), 1.1 * calm.mean(axis=0))
 
 

@@ -172,7 +172,8 @@ class BurstJoiner:
         # One tone may lead in or trail off alone.
         leeway = slack + length * (0.3 if weak.tonal and strong.tonal else 0.05)
         nearer, further = sorted((abs(late), abs(early)))
-        if nearer <= slack and further <= leeway and apart < SHIFT_HZ:
+        beside = max(SHIFT_HZ, strong.width / 2)  # or the halves of OFDM, about its empty middle
+        if nearer <= slack and further <= leeway and apart < beside:
             return True
         if min(late, early) < -slack:
             return contrast > _BY_PRODUCT and weak.airtime < length + 2 * slack

@@ -4,6 +4,9 @@ from scipy import signal
 from support import shared_file
 
 from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.modem.formats import Format
+from cogradio.flowgraphs.modem.header import DataHeader
+from cogradio.flowgraphs.modem.transmitter import data_frame
 from cogradio.flowgraphs.survey import iq, occupancy
 from cogradio.flowgraphs.survey.activity import channel_activity
 from cogradio.flowgraphs.survey.findings import runs
@@ -351,3 +354,16 @@ def test_too_many_bursts_end_the_survey_with_a_warning(band, monkeypatch, caplog
     assert found.duration_s < 1.1
     assert found.channels[0].duty_cycle == pytest.approx(0.475, abs=0.01)
     assert "stopped after 3 bursts" in caplog.text
+
+
+@pytest.mark.parametrize("pause", [1200, 2000, 2600, 4000])
+def test_our_own_frames_with_brief_pauses_are_one_burst_each(band, pause):
+    air, header = band(5e6, 0.15), DataHeader(1, 2, 0, 0, *Format.named("siso-qpsk-1/2"), 283)
+    starts = range(1000, len(air.samples) - 6000, 5280 + pause)
+    for start in starts:
+        air.samples[start : start + 5280] += 0.6 * data_frame(header, air.rng.bytes(283), 1)[0]
+    found = air.survey()
+    assert_bursts(found, [(n / 5e6, (n + 5280) / 5e6, 0) for n in starts], 1e-4, 200e3)
+    assert not found.carriers
+    assert len(found.channels) == 1
+    assert found.noise_floor_db == pytest.approx(-40, abs=0.6)
