@@ -33,7 +33,7 @@ def radio(
     check_outputs(plan.setup.written_files, force)
     systemd.log_as_service()
     note = runtime_file(config, _OPEN_DEVICE) if plan.setup.profile.is_hardware else None
-    launch = plan_launch(plan)
+    launch = plan_launch(plan, always_publishes=True)
 
     def on_ready() -> None:
         log.info(f"ready at {launch.endpoint}, publishing on {launch.publish}")

@@ -21,10 +21,10 @@ _LAST_WORDS = 60  # lines; a driver may grumble for weeks
 _LONGEST_LINE = 1000
 
 
-def plan_launch(plan: Plan) -> Launch:
+def plan_launch(plan: Plan, always_publishes: bool = False) -> Launch:
     radio, scratch = plan.config.radio, tempfile.mkdtemp(prefix="cogradio-")
     endpoint = radio.endpoint or private_endpoint(scratch, "control")
-    publish = radio.publish or private_endpoint(scratch, "stream")
+    publish = radio.publish or (private_endpoint(scratch, "stream") if always_publishes else "")
     return Launch(plan.setup, endpoint, publish, scratch, radio.curve_keys)
 
 

@@ -16,9 +16,11 @@ _MORE_FOLLOWS = int(zmq.SNDMORE)
 class Publisher:
     def __init__(self, socket: zmq.Socket, capabilities: Capabilities) -> None:
         self._socket, self.capabilities = socket, capabilities
-        self._numbers = itertools.count()
+        self._numbers, self._is_bound = itertools.count(), bool(socket.last_endpoint)
 
     def publish_report(self, report: Report) -> None:
+        if not self._is_bound:
+            return
         for reading in report.readings:
             self._send(
                 b"energy", report, reading.channel, energy_db=reading.energy_db, idle=reading.idle

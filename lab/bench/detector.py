@@ -11,7 +11,7 @@ from cogradio.flowgraphs.air.propagation import noise
 from cogradio.flowgraphs.grc.detector import EnergyDetector
 from cogradio.flowgraphs.sensing.band_plan import BandPlan
 from cogradio.flowgraphs.sensing.periodogram import Periodogram
-from cogradio.lab.bench.gr_ofdm import run
+from cogradio.lab.bench.gr_ofdm import play, run
 from cogradio.lab.bench.result import Row, side_by_side
 
 _SAMPLES, _REPEATS, _BLOCKS_PER_READING = 2**20, 100, 32
@@ -34,20 +34,26 @@ def measure() -> list[Row]:
 
 
 def _as_block(samples: np.ndarray) -> Row:
-    """Fed alike, and neither charged for it."""
-    taper = BandPlan([0.0], 1.0, 1).taper
+    """Our block and the stock ones on one stream from a file, whose reading is taken off both."""
+    taper, laps = BandPlan([0.0], 1.0, 1).taper, _REPEATS // 3
 
-    def stream() -> tuple[gr.basic_block, ...]:
-        vectors = _supply(samples, len(taper), _REPEATS)
-        return *vectors, blocks.vector_to_stream(gr.sizeof_gr_complex, len(taper))
+    def seconds(*chain: gr.basic_block) -> float:
+        graph = gr.top_block()
+        if len(chain) > 1:
+            graph.connect(*chain)
+        return play(graph, samples[np.newaxis], laps, chain[0])
 
-    def ours() -> float:
-        block = EnergyDetector(1.0, samples=len(taper) * _BLOCKS_PER_READING)
-        whole = run(*stream(), block, blocks.null_sink(gr.sizeof_float))
-        supply = run(*stream(), blocks.null_sink(gr.sizeof_gr_complex))
-        return 1e-6 * _SAMPLES * _REPEATS / (whole - supply)
-
-    rate, peer = side_by_side(ours, partial(_stock, samples, taper), rounds=5)
+    size = len(taper)
+    ours, stock, reading = side_by_side(
+        lambda: seconds(
+            EnergyDetector(1.0, samples=size * _BLOCKS_PER_READING), blocks.null_sink(4)
+        ),
+        lambda: seconds(
+            blocks.stream_to_vector(8, size), *_stock_chain(taper), blocks.null_sink(4 * size)
+        ),
+        lambda: seconds(blocks.null_sink(8)),
+    )
+    rate, peer = (1e-6 * _SAMPLES * laps / (whole - reading) for whole in (ours, stock))
     return Row.more("detector-block", rate, peer, 2.0, "MS per CPU second")
 
 
@@ -69,14 +75,15 @@ def _stock(samples: np.ndarray, taper: np.ndarray) -> float:
 def _through_stock(
     samples: np.ndarray, taper: np.ndarray, repeats: int, sink: gr.basic_block
 ) -> float:
-    size = len(taper)
-    window = taper / np.linalg.norm(taper) / np.sqrt(_BLOCKS_PER_READING)
-    return run(
-        *_supply(samples, size, repeats),
+    return run(*_supply(samples, len(taper), repeats), *_stock_chain(taper), sink)
+
+
+def _stock_chain(taper: np.ndarray) -> tuple[gr.basic_block, ...]:
+    size, window = len(taper), taper / np.linalg.norm(taper) / np.sqrt(_BLOCKS_PER_READING)
+    return (
         fft.fft_vcc(size, True, window.tolist(), True, 1),
         blocks.complex_to_mag_squared(size),
         blocks.integrate_ff(_BLOCKS_PER_READING, size),
-        sink,
     )
 
 

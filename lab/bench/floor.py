@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cogradio.daemon.config import load_config
 from cogradio.lab.bench.result import Row
 from cogradio.lab.compare import SUITE, compare
 from cogradio.lab.entrants import holds_theta_min
@@ -15,20 +16,15 @@ from cogradio.lab.entrants import holds_theta_min
 _SCENARIOS = [*SUITE, Path(__file__).with_name("racing.yaml")]
 _FLOORS = (0.8, 0.9, 0.97, 0.99)
 _SEEDS, _SLOTS = range(2), 4000
-_STURDIEST = "link.method=beamforming-qpsk-1/8"
 
 log = logging.getLogger(__name__)
 
 
 def measure() -> list[Row]:
-    sturdiest = compare(_SCENARIOS, ["fixed"], _SEEDS, _SLOTS, [_STURDIEST])
+    losses = {path: _least_loss(path) for path in _SCENARIOS}
     rows = []
     for floor in _FLOORS:
-        within_reach = [
-            path
-            for path, row in zip(_SCENARIOS, sturdiest, strict=True)
-            if 1 - row["psr"] <= (1 - floor) / 10
-        ]
+        within_reach = [path for path, loss in losses.items() if loss <= (1 - floor) / 10]
         results = compare(
             within_reach, ["auto", "olla-tuned"], _SEEDS, _SLOTS, [f"link.theta_min={floor}"]
         )
@@ -56,3 +52,10 @@ def measure() -> list[Row]:
         ):
             rows.append(Row.more(f"{name}-{floor}", mine, theirs, 1.0, f"Mbit/s {where}"))
     return rows
+
+
+def _least_loss(scenario: Path) -> float:
+    """The share of the sturdiest method's frames that fail."""
+    sturdiest = load_config(scenario).setup.capabilities.methods[0].name
+    (row,) = compare([scenario], ["fixed"], _SEEDS, _SLOTS, [f"link.method={sturdiest}"])
+    return 1 - row["psr"]
