@@ -2,6 +2,8 @@ import logging
 
 from cogradio.cli.haste import collect_seldom
 from cogradio.cli.options import AsJson, ConfigPath, Overrides, print_json
+from cogradio.cli.outputs import check_outputs
+from cogradio.engine.errors import InputError
 
 
 def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = False) -> None:
@@ -17,6 +19,10 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
     resolved, setup = load_config(config, overrides or ())
     if warning := crystal_warning(setup):
         logging.getLogger(__name__).warning(warning)
+    try:
+        check_outputs([resolved.daemon.state, resolved.daemon.log], True)
+    except InputError as error:  # a service's folders are made as it starts
+        logging.getLogger(__name__).warning(f"as things stand, 'run' {error}")
     if as_json:
         print_json(msgspec.to_builtins(resolved, enc_hook=str))
         return
