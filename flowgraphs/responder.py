@@ -1,10 +1,10 @@
 """The radio's end of the protocol: one daemon at a time."""
 
-import os
+import contextlib
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import msgspec
 import zmq
@@ -25,9 +25,10 @@ from cogradio.flowgraphs.protocol import (
 )
 from cogradio.flowgraphs.publisher import Publisher
 
-_POLL_MS = 100
+_WAIT_MS = 100
+_WAKER = b"waker"
 # pyzmq's multipart calls and enum flags would add a tenth to the round trip.
-_MORE_FOLLOWS, _READABLE = int(zmq.SNDMORE | zmq.DONTWAIT), int(zmq.POLLIN)
+_MORE_FOLLOWS = int(zmq.SNDMORE | zmq.DONTWAIT)
 
 
 class Follower(Protocol):
@@ -69,8 +70,13 @@ class Responder(Generic[Served]):
         self.station, self._identity = make_station(self._queue_report), identity
         self._control, self._publisher = control, Publisher(stream, self.station.capabilities)
         self._reports: deque[Report] = deque()
-        self._report_ready = os.eventfd(0, os.EFD_NONBLOCK)
-        self._sources: list[Any] = [(self._report_ready, _READABLE), (control, _READABLE)]
+        # Other threads wake this one through the same socket: polling two sources would add a
+        # tenth to the round trip.
+        control.rcvtimeo = _WAIT_MS
+        control.bind(inside := f"inproc://responder-{id(self)}")
+        self._waker, self._waking = control.context.socket(zmq.DEALER), threading.Lock()
+        self._waker.routing_id, self._waker.linger = _WAKER, 0
+        self._waker.connect(inside)
         self._daemon: bytes | None = None
         self._greeted: tuple[bytes | None, str] = None, ""  # the daemon, or the one that will be
         self._in_flight = self._thread = 0
@@ -85,15 +91,19 @@ class Responder(Generic[Served]):
         if self._when_idle and not self._in_flight:
             finish, self._when_idle = self._when_idle, None
             finish()
-        for source, _ in zmq.zmq_poll(self._sources, 0 if self._reports else _POLL_MS):
-            if source is self._control:
-                self._answer(*self._receive())
-            else:
-                os.eventfd_read(self._report_ready)
+        if self._reports:
+            return
+        try:
+            sender, message = self._receive()
+        except zmq.Again:
+            return
+        if sender != _WAKER:
+            self._answer(sender, message)
 
     def close(self) -> None:
         self.station.close()
-        os.close(self._report_ready)
+        with self._waking:
+            self._waker.close()
 
     def _retune(self, request: SetChannels) -> None:
         """Raises `InputError` if the radio may not go there."""
@@ -104,7 +114,8 @@ class Responder(Generic[Served]):
         """Called on whichever thread ends a slot. Any but `step`'s own has to wake that."""
         self._reports.append(report)
         if threading.get_ident() != self._thread:
-            os.eventfd_write(self._report_ready, 1)
+            with self._waking, contextlib.suppress(zmq.ZMQError):  # it is awake, or has ended
+                self._waker.send(b"", zmq.DONTWAIT)
 
     def _receive(self) -> tuple[bytes, bytes]:
         """The sender, and its message's last frame."""

@@ -42,7 +42,7 @@ def run_radio(
         warm_up()
         stack.enter_context(device_open or contextlib.nullcontext())
         server = Server(launch.setup, control, stream)
-        stack.callback(server.station.close)
+        stack.callback(server.close)
         flowgraph = RadioFlowgraph(server)
         gc.freeze()  # a full collection of numba's many objects would stall a slot
         on_ready()

@@ -29,13 +29,17 @@ def is_pdu(message: Pmt) -> bool:
 def metadata(message: Pmt) -> Pmt:
     """A PDU's dictionary, a dictionary itself, or a (key . value) as one. Otherwise it is empty."""
     if is_pdu(message):
-        fields = pmt.car(message)
-        if not (fields is _NIL or _is_dictionary(fields)):
-            raise InputError(f"a PDU's metadata must be a dictionary, not {shown(fields)}")
-        return fields
+        return _fields_of(message)
     if pmt.is_pair(message) and pmt.is_symbol(pmt.car(message)):
         return pmt.dict_add(pmt.make_dict(), pmt.car(message), pmt.cdr(message))
     return message if _is_dictionary(message) else _NIL
+
+
+def _fields_of(pdu: Pmt) -> Pmt:
+    fields = pmt.car(pdu)
+    if not (fields is _NIL or _is_dictionary(fields)):
+        raise InputError(f"a PDU's metadata must be a dictionary, not {shown(fields)}")
+    return fields
 
 
 def _is_dictionary(message: Pmt) -> bool:
@@ -78,10 +82,12 @@ def shown(message: Pmt) -> str:
     return f"{pmt.write_string(message):.60}"
 
 
-def payload_of(pdu: Pmt) -> bytes:
+def split_pdu(pdu: Pmt) -> tuple[Pmt, bytes]:
+    """The metadata and the payload of a PDU of bytes."""
     if not (pmt.is_pair(pdu) and pmt.is_u8vector(vector := pmt.cdr(pdu))):
         raise InputError(f"expected a PDU of bytes, not {shown(pdu)}")
-    return pmt.serialize_str(vector)[_OCTETS_HEAD.size :] if pmt.length(vector) else b""
+    payload = pmt.serialize_str(vector)[_OCTETS_HEAD.size :] if pmt.length(vector) else b""
+    return _fields_of(pdu), payload
 
 
 def make_pdu(fields: Mapping[str, Any], payload: bytes) -> Pmt:

@@ -68,8 +68,8 @@ class Transmitter(Block):
         done, room = 0, len(outputs[0])
         while done < room:
             if count := min(self._burst.shape[1], room - done):
-                for output, samples in zip(outputs, self._burst, strict=True):
-                    output[done : done + count] = samples[:count]
+                for antenna, output in enumerate(outputs):
+                    output[done : done + count] = self._burst[antenna, :count]
                 self._burst = self._burst[:, count:]
             elif count := min(self._zeros, room - done):
                 for output in outputs:
@@ -83,7 +83,7 @@ class Transmitter(Block):
         return done
 
     def _enqueue(self, pdu: Pmt) -> None:
-        payload, fields = messages.payload_of(pdu), messages.metadata(pdu)
+        fields, payload = messages.split_pdu(pdu)
         if len(self._queue) >= MOST_QUEUED:
             raise InputError(f"{MOST_QUEUED} PDUs are waiting; they come faster than they can go")
         form, power_db = self._choice(fields)

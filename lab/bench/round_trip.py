@@ -1,9 +1,13 @@
-"""A grant and its report between daemon and radio, beside a PMT through gr-zeromq and back.
+"""A message between daemon and radio and its answer, beside a PMT through gr-zeromq and back.
 
-The grant has expired, so the radio decodes, checks, reports and publishes it, and sends nothing.
+The peer's far end only echoes, with no Python on its path. Ours decodes and answers a request, or
+hands a grant to its node, which finds it expired and reports that.
 """
 
-import time
+import gc
+import timeit
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from cogradio.daemon.config import resolve_config
@@ -17,12 +21,18 @@ def measure() -> list[Row]:
     plan = resolve_config({}, Path(), ["radio.profile=loopback"])
     with open_radio(plan) as radio, round_trip_timer() as stock:
 
-        def ours() -> float:
-            started = time.perf_counter()
-            for slot in range(TRIPS):
-                radio.submit(Grant(slot, -1.0, (Choice(0, 7),)))
-                radio.next_report()
-            return 1e6 * (time.perf_counter() - started) / TRIPS
+        def grant() -> None:
+            radio.submit(Grant(0, -1.0, (Choice(0, 7),)))
+            radio.next_report()
 
-        microseconds, peer = side_by_side(ours, stock, rounds=21)
-    return [Row.less("round-trip", microseconds, peer, 1.5, "µs")]
+        *ours, peer = side_by_side(
+            partial(_microseconds, radio.settle), partial(_microseconds, grant), stock, rounds=21
+        )
+    return [
+        Row.less(f"round-trip-{name}", figure, peer, 1.5, "µs")
+        for name, figure in zip(("request", "grant"), ours, strict=True)
+    ]
+
+
+def _microseconds(trip: Callable[[], object]) -> float:
+    return 1e6 * timeit.timeit(trip, gc.enable, number=TRIPS) / TRIPS

@@ -8,7 +8,7 @@ from support import wait_for
 
 from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.grc.detector import EnergyDetector
-from cogradio.flowgraphs.grc.messages import make_pdu, payload_of
+from cogradio.flowgraphs.grc.messages import make_pdu, split_pdu
 from cogradio.flowgraphs.grc.methods import modem_methods
 from cogradio.flowgraphs.grc.receiver import Receiver
 from cogradio.flowgraphs.grc.transmitter import Transmitter
@@ -30,7 +30,7 @@ def test_pdus_are_what_pmt_itself_makes(graph, size):
     payload = np.random.default_rng(size).bytes(size)
     fields = {"start": 2**40, "method": "µ-law", "snr_db": -1.5, "by_mode": {"stbc": 3.0}}
     assert opened(make_pdu(fields, payload)) == (fields, payload)
-    assert payload_of(graph.pdu(payload)) == payload
+    assert split_pdu(graph.pdu(payload))[1] == payload
 
 
 def test_a_lone_frame_crosses_a_stock_channel_with_its_snr(graph):
