@@ -10,52 +10,22 @@ or a tuple, names the first of eight elements along the last axis.
 """
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, overload
 
 from cogradio.engine.jit import FAST_MATH
+from cogradio.engine.vectors import VectorType, emits, shuffle
 
 LANES = 8
 _FLOATS = 2 * LANES
 _VECTOR = ir.VectorType(ir.FloatType(), _FLOATS)
 _SWAPPED = [n ^ 1 for n in range(_FLOATS)]
-
-
-class VectorType(types.Type):
-    """A numba type whose values are LLVM vectors of `count` elements."""
-
-    def __init__(self, element: Any, count: int) -> None:
-        super().__init__(f"vector({element} x {count})")
-        self.element, self.count = element, count
-
-
-@register_model(VectorType)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: VectorType) -> None:
-        element = manager.lookup(numba_type.element).get_value_type()
-        super().__init__(manager, numba_type, ir.VectorType(element, numba_type.count))
-
-
 _lanes = VectorType(types.float32, _FLOATS)
-
-
-def emits(result: Any, *arguments: Any) -> Callable[[Callable[..., Any]], tuple[Any, Any]]:
-    """Turn `emit(context, builder, *values)` into what an `@intrinsic` returns."""
-    return lambda emit: (
-        result(*arguments),
-        lambda context, builder, _, values: emit(context, builder, *values),
-    )
-
-
-def shuffle(builder: Any, first: Any, second: Any, order: Iterable[int]) -> Any:
-    picks = list(order)
-    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), picks)
-    return builder.shuffle_vector(first, second, mask)
 
 
 def _address(context: Any, builder: Any, kinds: Any, array: Any, index: Any, layout: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.flowgraphs.modem import estimation, header, sync, tracking
+from cogradio.flowgraphs.modem import estimation, header, sync, timing, tracking
 from cogradio.flowgraphs.modem.coding import decode_block, is_intact
 from cogradio.flowgraphs.modem.equaliser import detect_alamouti, detect_linear
 from cogradio.flowgraphs.modem.fft import demodulate_symbols
@@ -64,7 +64,7 @@ class Layout(NamedTuple):
 @kernel
 def acquire(samples: np.ndarray, peak: int) -> Lock:
     rough_offset = sync.carrier_offset(samples, peak, SYNC_PERIODS)
-    exact_start = sync.frame_start(samples, peak, rough_offset)
+    exact_start = timing.frame_start(samples, peak, rough_offset)
     start = round(exact_start)
     # Leave out the edges of the sync field, which its neighbours' echoes reach.
     settled = start + SYNC_PERIOD - sync.WINDOW_ADVANCE

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.flowgraphs.modem import demodulator, header, sync
+from cogradio.flowgraphs.modem import demodulator, header, sync, timing
 from cogradio.flowgraphs.modem.formats import CHECK_BYTES
 from cogradio.flowgraphs.modem.header import DataHeader, FeedbackHeader
 from cogradio.flowgraphs.modem.numerology import (
@@ -19,7 +19,7 @@ from cogradio.flowgraphs.modem.numerology import (
 )
 from cogradio.flowgraphs.modem.quality import Quality
 
-_HEADER_REACH = sync.LOOK_AHEAD + SYNC_SAMPLES + PAYLOAD_START * SYMBOL
+_HEADER_REACH = timing.LOOK_AHEAD + SYNC_SAMPLES + PAYLOAD_START * SYMBOL
 _CAPACITY = 2**16  # samples: three times the longest frame, and small enough to stay in cache
 _MOST_FRAMES = _CAPACITY // (FEEDBACK_SAMPLES - sync.LOOK_BEHIND) + 1
 _MOST_OCTETS = 2 * _CAPACITY

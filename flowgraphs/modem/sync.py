@@ -1,4 +1,4 @@
-"""Finding a frame in a stream: detection, carrier offset and timing.
+"""Finding a frame in a stream: detection and carrier offset.
 
 The sync field repeats every 16 samples. Schmidl and Cox correlate at one lag, which needs about
 0 dB. Here eight lags are added coherently for each candidate offset, which amounts to measuring
@@ -10,17 +10,9 @@ from typing import Any
 import numpy as np
 
 from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, conj, load, partwise, spread, store, times_j, total, totals
-from cogradio.flowgraphs.modem.fft import phasors
-from cogradio.flowgraphs.modem.numerology import (
-    BINS,
-    PREFIX,
-    SYMBOL,
-    SYNC_PERIOD,
-    SYNC_PERIODS,
-    SYNC_SAMPLES,
-    TRAINING,
-)
+from cogradio.engine.lanes import LANES, conj, load, partwise, spread, store, total, totals
+from cogradio.flowgraphs.modem import timing
+from cogradio.flowgraphs.modem.numerology import SYNC_PERIOD, SYNC_PERIODS, SYNC_SAMPLES
 
 _HOP = 2 * SYNC_PERIOD
 _PATIENCE = 3 * _HOP  # a peak stands once this many samples have brought no higher one
@@ -36,14 +28,8 @@ _STEERING = np.exp(1j * _CANDIDATE_STEP * np.outer(_LAGS, range(_CANDIDATES))).a
 # Periodic share of the energy, by antennas. Noise alone has 0.1, and passes in one window of 300.
 _THRESHOLDS = np.array([0.21, 0.17])
 
-_TIMING_REACH = 48
-_TIMING_LAGS = 2 * _TIMING_REACH
-_PATH_REACH = 12
-_TRAINING_WAVES = np.fft.ifft(np.fft.ifftshift(TRAINING, axes=1)).astype(np.complex64, order="C")
-
 WINDOW_ADVANCE = 6  # FFTs start this early, so echoes from 6 samples before to 10 after are safe
-LOOK_BEHIND = _TIMING_REACH + 2 * _PATH_REACH + LANES * SYNC_PERIOD  # read before a peak
-LOOK_AHEAD = _TIMING_REACH + _PATH_REACH
+LOOK_BEHIND = timing.LOOK_BEHIND + LANES * SYNC_PERIOD  # read before a peak
 RETRY_STEP = 2 * _HOP
 
 
@@ -149,42 +135,3 @@ def carrier_offset(samples: np.ndarray, start: int, periods: int) -> float:
         if curvature > 0:
             angle += slope / curvature
     return ((angle + np.pi) % (2 * np.pi) - np.pi) / SYNC_PERIOD
-
-
-@kernel
-def frame_start(samples: np.ndarray, peak: int, offset: float) -> float:
-    """Where the frame begins on its mean path, to a fraction of a sample."""
-    first = peak - _TIMING_REACH
-    ramp = phasors(1.0, offset, BINS)
-    taps = np.empty(BINS, np.complex64)
-    energies = np.zeros(_TIMING_LAGS, np.complex64)
-    for stream in range(2):
-        for n in range(0, BINS, LANES):
-            store(taps, n, conj(load(_TRAINING_WAVES, (stream, n)) * load(ramp, n)))
-        body = first + SYNC_SAMPLES + stream * SYMBOL + PREFIX
-        for antenna in range(len(samples)):
-            for lag in range(0, _TIMING_LAGS, 2 * LANES):
-                # Real and imaginary parts of the taps are summed apart, and joined once.
-                a = b = c = d = spread(0)
-                for n in range(BINS):
-                    at, tap = body + lag + n, taps[n]
-                    near, far = load(samples, (antenna, at)), load(samples, (antenna, at + LANES))
-                    a, b = a + near * tap.real, b + near * tap.imag
-                    c, d = c + far * tap.real, d + far * tap.imag
-                for at, match in ((lag, a + times_j(b)), (lag + LANES, c + times_j(d))):
-                    store(energies, at, load(energies, at) + partwise(match, match))
-
-    strongest, floor = 0, 0.0
-    profile = np.empty(_TIMING_LAGS)
-    for lag in range(_TIMING_LAGS):
-        profile[lag] = energies[lag].real + energies[lag].imag
-        floor += 1.5 * profile[lag] / _TIMING_LAGS
-        if profile[lag] > profile[strongest]:
-            strongest = lag
-    weight, moment = 0.0, 0.0
-    for lag in range(
-        max(strongest - _PATH_REACH, 0), min(strongest + _PATH_REACH + 1, _TIMING_LAGS)
-    ):
-        excess = max(profile[lag] - floor, 0.0) ** 2
-        weight, moment = weight + excess, moment + excess * lag
-    return first + (moment / weight if 0 < weight < np.inf else strongest)

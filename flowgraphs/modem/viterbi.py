@@ -14,7 +14,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import VectorType, emits, shuffle
+from cogradio.engine.vectors import VectorType, emits, shuffle
 
 POLYNOMIALS = (0o155, 0o117)  # 133 and 171, mirrored: the newest bit is the lowest
 TAIL_BITS = 6
