@@ -8,9 +8,13 @@ import pytest
 from rich.console import Console
 from rich.live import Live
 from support import THREE_CHANNELS, cogradio, cogradio_json, plan, sets, simulate
+from typer import Exit
 
-from cogradio.cli import demo
+from cogradio.cli import bench, demo
 from cogradio.cli.view import LinkView
+from cogradio.engine.errors import RadioError
+from cogradio.lab.bench import suites
+from cogradio.lab.bench.result import Row
 
 
 @pytest.mark.parametrize("command", ["run", "radio", "check"])
@@ -42,6 +46,25 @@ def test_bench_gives_a_ratio_of_two_measurements():
     (row,) = cogradio_json("bench", "viterbi")
     assert row["ratio"] == pytest.approx(row["ours"] / row["peer"])
     assert "did you mean 'modem'" in cogradio("bench", "modm", status=2).stderr
+
+
+def test_a_benchmark_that_cannot_run_loses_no_other(monkeypatch, capsys, caplog):
+    def run(name, _view):
+        if name == "detector":
+            raise RadioError("its peer is missing")
+        return [Row.less(name, 2, 3, 1, "µs")]
+
+    monkeypatch.setattr(suites, "run_benchmark", run)
+    with pytest.raises(Exit) as ended:
+        bench.bench("spectrum", as_json=True)
+    (row,) = json.loads(capsys.readouterr().out)
+    assert (row["name"], row["ratio"], ended.value.exit_code) == ("ranking", 1.5, 1)
+    assert "detector was not measured: its peer is missing" in caplog.text
+
+
+def test_check_warns_of_a_log_that_run_could_not_write(config):
+    done = cogradio("check", config, "--set", "daemon.log=absent/link.jsonl")
+    assert "link.jsonl: no such folder" in done.stderr
 
 
 def test_the_demo_prints_plain_lines_without_a_terminal():

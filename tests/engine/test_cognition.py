@@ -141,8 +141,8 @@ def test_settings_that_cannot_work_are_refused(settings, message):
 def test_a_missing_extra_is_named(monkeypatch):
     for module in ("sklearn", "pymoo"):
         monkeypatch.setitem(sys.modules, module, None)
-    for policy, extra in (("neural", "learn"), ("genetic", "search")):
-        with pytest.raises(InputError, match=rf"cogradio\[{extra}\]"):
+    for policy, package in (("neural", "scikit-learn"), ("genetic", "pymoo")):
+        with pytest.raises(InputError, match=f"pip install {package}"):
             plan(f"link.policy={policy}")
     plan("link.policy=genetic", "link.options.search=ant-colony")
 
