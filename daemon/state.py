@@ -8,7 +8,7 @@ import os
 import time
 import zipfile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -62,7 +62,8 @@ def write_state(path: Path, state: State) -> None:
     draft = path.with_name(path.name + ".draft")
     header = np.frombuffer(msgspec.json.encode(state.header), np.uint8)
     packed = io.BytesIO()
-    np.savez_compressed(packed, header=header, **state.arrays)
+    arrays: dict[str, Any] = {"header": header, **state.arrays}
+    np.savez_compressed(packed, **arrays)
     try:
         with draft.open("wb") as file:
             file.write(packed.getbuffer())

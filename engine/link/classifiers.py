@@ -43,5 +43,6 @@ class Classifier:
         """At arrays of mode, SNR, eigen-spread and d_min, each by its place on its axis."""
         joint = totals = self._totals[mode]
         for factor, table in zip(self._factors, self._tables, strict=True):
-            joint = joint * table[(mode, *(place[axis - _X1] for axis in factor))] / totals
+            cell = mode, *(place[axis - _X1] for axis in factor)
+            joint = joint * table[cell] / totals
         return joint[..., 0] / (joint[..., 0] + joint[..., 1] + 1e-300)

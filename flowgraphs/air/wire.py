@@ -43,6 +43,6 @@ class Wire:
             self._outward.send(msgspec.msgpack.encode(note), zmq.DONTWAIT)
 
     def next_note(self, patience_s: float) -> Note | None:
-        if not self._inward.poll(1000 * patience_s):
+        if not self._inward.poll(int(1000 * patience_s)):
             return None
         return self._decode(self._inward.recv())

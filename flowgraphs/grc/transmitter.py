@@ -50,7 +50,7 @@ class Transmitter(Block):
         self._padding, self._length_tag = padding, pmt.intern(length_tag)
         self._frame_id, self._power_db, self._beam = 0, 0.0, DEFAULT_BEAM
         self._queue: deque[_Frame] = deque()
-        self._burst = np.empty((antennas, 0), np.complex64)  # what is left of it
+        self._burst: np.ndarray = np.empty((antennas, 0), np.complex64)  # what is left of it
         self._zeros = 0  # that follow it
         self.set_method(method)
         # This checks the addresses, and compiles the kernels before the flowgraph's clock runs.

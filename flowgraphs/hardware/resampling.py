@@ -31,7 +31,8 @@ class Decimator:
     def __init__(self, antennas: int, factor: int, shifted: bool = False) -> None:
         self._factor, self._taps = factor, _phases(factor)
         self._turns = _turns(factor, shifted) / np.float32(factor)
-        self._start, self._held = 0, np.empty((antennas, 0), np.complex64)
+        self._start = 0
+        self._held: np.ndarray = np.empty((antennas, 0), np.complex64)
 
     def push(self, start: int, samples: np.ndarray) -> tuple[int, np.ndarray]:
         """`start` counts the device's samples, and the time returned the modem's."""

@@ -23,6 +23,7 @@ class BandPlan:
     def __init__(self, channels_hz: Sequence[float], sample_rate: float, oversampling: int) -> None:
         self._channels_hz, self._bin_hz = channels_hz, sample_rate / BINS
         self._size = size = BINS * oversampling
+        self.taper: np.ndarray
         if oversampling == 1:  # a DC offset stays in its own bin, where the waveform has no carrier
             self.taper, self._dc_reach, self._width = np.ones(size), 0, OCCUPIED
         else:  # Hann's taper keeps a strong neighbour out, and spreads DC over three bins

@@ -12,7 +12,7 @@ class Band:
 
     def __init__(self, low_hz: float, high_hz: float, joiner: BurstJoiner) -> None:
         self._edges, self.joiner = (low_hz, high_hz), joiner
-        self.carriers = np.empty((0, 6))
+        self.carriers: np.ndarray = np.empty((0, 6))
 
     def tune(self, center: float, rate: float, background: Background) -> bool:
         """Whether any of it is in view."""

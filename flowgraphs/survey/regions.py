@@ -87,7 +87,7 @@ def follow(
         held[row] = clearest
     total = squares = snr = busy = 0.0
     for weight in weights:
-        total, squares = total + weight, squares + weight * weight
+        total, squares = total + float(weight), squares + float(weight * weight)
     for row in range(rows):
         level = np.float32(0)
         for n in range(bins):

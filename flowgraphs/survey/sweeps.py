@@ -59,7 +59,7 @@ class SweepScan:
         period = float(np.median(np.diff(self._edges)))
         stride = max(1, round(slot_s / period)) if slot_s else 1
         steps = np.zeros((len(channels_hz), 2, 2), int)
-        slots = np.full((1, len(channels_hz)), np.nan)
+        slots: np.ndarray = np.full((1, len(channels_hz)), np.nan)
         busy, read = np.zeros((2, len(channels_hz)))
         bursts = SweepBursts(self._file, self._edges)
         if picture:
