@@ -4,14 +4,13 @@ Both apply multipath, a sample-clock and a carrier offset, and noise. Each runs 
 burst by burst, and GNU Radio's on a stream, not charged for being fed.
 """
 
-import time
-
 import numpy as np
 from gnuradio import blocks, channels, filter, gr
 
 from cogradio.engine.fading import RayleighFading
 from cogradio.flowgraphs.air.propagation import add_burst, noise
 from cogradio.flowgraphs.modem.numerology import STANDARD_FRAME_SAMPLES
+from cogradio.lab.bench.gr_ofdm import cpu_seconds
 from cogradio.lab.bench.result import Row, per_cpu_second, side_by_side
 
 _SAMPLES = 2**21
@@ -60,6 +59,4 @@ def _stock_seconds(burst: np.ndarray, taps: np.ndarray | None) -> float:
             graph.connect(adder, outputs[-1])
     for output in outputs:
         graph.connect(output, blocks.null_sink(size))
-    started = time.process_time()
-    graph.run()
-    return time.process_time() - started
+    return cpu_seconds(graph)

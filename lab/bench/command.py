@@ -18,10 +18,14 @@ class Finished(NamedTuple):
 
 
 def cogradio(*arguments: object) -> Finished:
+    return timed(f"cogradio {arguments[0]}", *COMMAND, *arguments)
+
+
+def timed(name: str, *command: object) -> Finished:
     started, used = time.perf_counter(), _children_cpu_s()
-    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if done.returncode:
-        raise RadioError(f"'cogradio {arguments[0]}' failed: {done.stderr.strip()}")
+        raise RadioError(f"'{name}' failed: {done.stderr.strip()}")
     return Finished(done.stdout, time.perf_counter() - started, _children_cpu_s() - used)
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Any
 
 from cogradio.engine.errors import RadioError
 from cogradio.flowgraphs.payloads.keys import create_key
+from cogradio.lab.bench.command import COMMAND
 
 _START_S = 300.0  # a first run has its kernels to compile
 
@@ -42,7 +42,7 @@ class Host:
     def start_node(self) -> None:
         with self._messages.open("wb") as messages:
             self.node = self.start(
-                *(sys.executable, "-m", "cogradio.cli", "run", self.config),
+                *(*COMMAND, "run", self.config),
                 *("--log", self.log, "--force", "--json"),
                 stdout=subprocess.PIPE,
                 stderr=messages,

@@ -1,7 +1,6 @@
 """A whole survey, beside stock tools that only compute the spectra or only parse the file."""
 
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from cogradio.engine.errors import RadioError
 from cogradio.flowgraphs.air.propagation import noise
 from cogradio.flowgraphs.survey.sources import open_recording
 from cogradio.flowgraphs.survey.survey import survey
+from cogradio.lab.bench.command import cogradio, timed
 from cogradio.lab.bench.result import Row, side_by_side
 
 _RATE, _BINS = 2_400_000, 256  # the bins that a survey takes at this rate
@@ -51,7 +51,7 @@ def _speed(name: str, path: Path) -> list[Row]:
     jobs = (partial(_seconds, job, path) for job in (_survey, _gnuradio, _scipy))
     ours, *peers = (1e-6 * _SAMPLES / seconds for seconds in side_by_side(*jobs, rounds=3))
     return [
-        Row(f"sense-{name}-{tool}", ours, peer, ours / peer, 2.0, "MS per CPU second")
+        Row.more(f"sense-{name}-{tool}", ours, peer, 2.0, "MS per CPU second")
         for tool, peer in zip(("gnuradio", "scipy"), peers, strict=True)
     ]
 
@@ -67,13 +67,16 @@ def _sweeps(path: Path) -> Row:
     parse = partial(np.loadtxt, delimiter=",", usecols=range(2, 6 + _HOP_BINS))
     jobs = (partial(_seconds, job, path) for job in (_survey, parse))
     ours, peer = (1e-6 * path.stat().st_size / each for each in side_by_side(*jobs, rounds=3))
-    return Row("sense-sweeps", ours, peer, ours / peer, 2.0, "MB per CPU second")
+    return Row.more("sense-sweeps", ours, peer, 2.0, "MB per CPU second")
 
 
 def _start(path: Path) -> Row:
-    commands = ("-m", "cogradio.cli", "sense", path), ("-c", _PLAIN_SCRIPT, path)
-    ours, peer = side_by_side(*(partial(_python_seconds, *each) for each in commands), rounds=3)
-    return Row("sense-start", ours, peer, peer / ours, 2.0, "CPU seconds for a whole process")
+    ours, peer = side_by_side(
+        lambda: cogradio("sense", path).cpu_s,
+        lambda: timed("the SciPy script", sys.executable, "-c", _PLAIN_SCRIPT, path).cpu_s,
+        rounds=3,
+    )
+    return Row.less("sense-start", ours, peer, 2.0, "CPU seconds for a whole process")
 
 
 def _tenfold(usual: Path) -> list[Row]:
@@ -85,7 +88,7 @@ def _tenfold(usual: Path) -> list[Row]:
     )
     short_mb, long_mb = map(_peak_megabytes, (usual, long))
     return [
-        Row(f"sense-tenfold-{name}", ours, peer, peer / ours, 1 / 1.1, unit)
+        Row.less(f"sense-tenfold-{name}", ours, peer, 1 / 1.1, unit)
         for name, ours, peer, unit in (
             ("time", long_s, 10 * short_s, "CPU seconds, beside ten files of the usual size"),
             ("memory", long_mb, short_mb, "MB at most, beside a file of the usual size"),
@@ -151,10 +154,3 @@ def _seconds(job: Callable[[Path], object], path: Path) -> float:
     started = time.process_time()
     job(path)
     return time.process_time() - started
-
-
-def _python_seconds(*arguments: str | Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime

@@ -29,9 +29,8 @@ _GENIE_MARGIN_DB = 1.5
 _NOISE_POWER = TX_RMS**2 * BINS / OCCUPIED  # makes |H|² the SNR
 _CLOCK_OFFSET, _CARRIER_OFFSET = 10e-6, 0.0115  # 10 ppm, at 915 MHz and 5 MS/s
 _DELAY_SPREAD = 0.5  # samples
-_PEERS_DELAY_SPREAD = (
-    0.25  # with twice that, liquid-dsp loses over a tenth of its frames at any SNR
-)
+# With twice this, liquid-dsp loses over a tenth of its frames at any SNR.
+_PEERS_DELAY_SPREAD = 0.25
 _SEARCH_DB = -15.0, 65.0
 
 
