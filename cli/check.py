@@ -12,6 +12,7 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
     import msgspec
 
     from cogradio.daemon.config import load_config
+    from cogradio.engine.spectrum.settings import MEASURED_ERROR_DB
     from cogradio.engine.units import mhz
     from cogradio.flowgraphs.hardware.tuning import crystal_warning
     from cogradio.flowgraphs.peer.checks import sensing_delay_s
@@ -19,6 +20,12 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
     resolved, setup = load_config(config, overrides or ())
     if warning := crystal_warning(setup):
         logging.getLogger(__name__).warning(warning)
+    if resolved.spectrum and setup.transmit and setup.noise_floor_error_db > MEASURED_ERROR_DB:
+        logging.getLogger(__name__).warning(
+            f"the noise floor is known only to ±{setup.noise_floor_error_db:g} dB, so even a free"
+            " channel counts as busy until signals have come and gone on it; measure the floor"
+            " with the antenna port terminated, and set radio.noise_floor_db"
+        )
     try:
         check_outputs([resolved.daemon.state, resolved.daemon.log], True)
     except InputError as error:  # a service's folders are made as it starts

@@ -61,6 +61,9 @@ def compare(
 
         for path in plot:
             plot_comparison(rows, path)
+    notices = {tables.case_label(row): row["notice"] for row in rows if "notice" in row}
+    for case, notice in notices.items():
+        log.warning(f"{case}: {notice}")
     for failure in failures:
         log.error(failure)
     if failures:

@@ -93,6 +93,9 @@ def run_session(
         sys.setswitchinterval(_GIL_TURN_S)
         service.run(slots or math.inf, duration_s or math.inf, meanwhile, equip)
         systemd.notify("STOPPING=1")
+    spectrum = service.cycle and service.cycle.spectrum
+    if spectrum and (notice := spectrum.silence.closing_notice()):
+        log.warning(notice)
     figures = score.figures()
     faults = figures["outcomes"]["fault"]
     if faults > 0.01 * figures["frames"]:

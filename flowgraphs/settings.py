@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, structs
 
 from cogradio.engine.errors import InputError
+from cogradio.engine.spectrum.settings import MEASURED_ERROR_DB
 from cogradio.engine.units import Decibels, Hertz
 from cogradio.engine.vocabulary import Capabilities, Method
 from cogradio.flowgraphs.air.feasibility import check_scenario
@@ -21,8 +22,6 @@ from cogradio.flowgraphs.peer.grid import Grid
 from cogradio.flowgraphs.recording import RecordingReader, recording_files
 from cogradio.flowgraphs.sensing.band_plan import BandPlan
 from cogradio.hw_profiles.profile import Antennas, Oversampling, Profile
-
-_MEASURED_ERROR_DB = 0.5
 
 Traffic = Literal["saturate", "payloads"]  # whether filler frames take the room that payloads leave
 
@@ -55,6 +54,7 @@ class RadioSettings(Struct, frozen=True):
     max_duty_cycle: Annotated[float, Meta(gt=0, le=1)] = 1.0
     transmit_until: str | None = None
     noise_floor_db: Decibels | None = None  # as measured, at 0 dB of receive gain
+    noise_floor_error_db: Annotated[float, Meta(ge=0, le=100, extra={"unit": "dB"})] | None = None
 
     def __post_init__(self) -> None:
         if self.endpoint is None and self.profile.lower() == "bridge":
@@ -88,6 +88,9 @@ class RadioSetup(Struct, frozen=True):
     peer_profile: Profile | None = None
     traffic: Traffic = "saturate"
     payloads: PayloadSettings | None = None
+    # What the engine is told of the floor. A simulator's true floor follows the profile alone.
+    noise_floor_db: float = 0.0
+    noise_floor_error_db: float = 0.0
 
     @property
     def device_rate(self) -> float:
@@ -108,8 +111,8 @@ class RadioSetup(Struct, frozen=True):
             sensing_antennas=self.antennas[open_loop or has_peer],
             sensing_block=BINS,
             sensing_terms=self.band_plan.terms,
-            noise_floor_db=self.profile.noise_floor_db,
-            noise_floor_error_db=self.profile.noise_floor_error_db,
+            noise_floor_db=self.noise_floor_db,
+            noise_floor_error_db=self.noise_floor_error_db,
             realtime=self.realtime or has_peer,
             slot_s=self.grid.slot / self.sample_rate if has_peer else 0.0,
             has_peer=has_peer,
@@ -170,16 +173,14 @@ def prepare(
 
     if profile.driver == "file":
         scenario = Scenario()  # a recording is its own world
-    if radio.noise_floor_db is not None:
-        profile = structs.replace(
-            profile, noise_floor_db=radio.noise_floor_db, noise_floor_error_db=_MEASURED_ERROR_DB
-        )
+    floor_db, floor_error_db = _noise_floor_figure(radio, profile)
     setup = RadioSetup(
         profile, scenario, channels_hz, sample_rate, (transmit, receive),
         realtime=radio.realtime or profile.is_hardware,
         source=radio.input, sink=radio.record or radio.output,
         oversampling=radio.oversampling or profile.oversampling,
         allowed_bands=radio.allowed_bands, transmit=radio.transmit,
+        noise_floor_db=floor_db, noise_floor_error_db=floor_error_db,
     )  # fmt: skip
     check_tuning(setup)
     if profile.has_peer:
@@ -204,6 +205,16 @@ def prepare(
     elif setup.oversampling > 1:
         raise InputError("radio.oversampling: a recording is at the modem's own rate")
     return setup
+
+
+def _noise_floor_figure(radio: RadioSettings, profile: Profile) -> tuple[float, float]:
+    """The floor that the engine starts from, and the most by which that may be off."""
+    floor_db, error_db = profile.noise_floor_db, profile.noise_floor_error_db
+    if radio.noise_floor_db is not None:
+        floor_db, error_db = radio.noise_floor_db, MEASURED_ERROR_DB
+    if radio.noise_floor_error_db is not None:
+        error_db = radio.noise_floor_error_db
+    return floor_db, error_db
 
 
 def _check_bridge(radio: RadioSettings) -> None:

@@ -5,5 +5,5 @@ sample_rate: 5 MHz
 sample_rates: [1 Hz, 10 GHz]
 frequencies: [0 Hz, 1000 GHz]
 noise_floor_db: -60
-noise_floor_error_db: 0.5
+noise_floor_error_db: 1
 buffer_s: 20 ms

@@ -182,10 +182,12 @@ def _means(runs: list[Row]) -> Row:
 
 
 def _mean(values: Sequence[Any]) -> Any:
-    """Of numbers, counts by name, or lists by channel. None is left out."""
+    """Of numbers, counts by name, or lists by channel; of texts, the first. None is left out."""
     known = [value for value in values if value is not None]
     if not known:
         return None
+    if isinstance(known[0], str):
+        return known[0]
     if isinstance(known[0], dict):
         names = dict.fromkeys(itertools.chain(*known))
         return {name: sum(each.get(name, 0) for each in known) / len(known) for name in names}

@@ -42,6 +42,8 @@ def comparison_text(rows: list[Row]) -> str:
             "idle_slots_used": "idle slots used",
             "collision_rate": "collisions",
         }
+    if any(row.get("mid_slot_collision_rate") for row in rows):
+        columns["mid_slot_collision_rate"] = "mid-slot collisions"
     lines = [["scenario", "policy", *columns.values(), "θ_min"]]
     for row in rows:
         figures = (_with_interval(row, key) for key in columns)

@@ -55,7 +55,10 @@ class Trial:
 
 
 def run_trial(plan: Plan, slots: int) -> dict[str, Any]:
-    """The figures of a simulated run; or `error`, if the policy failed."""
+    """The figures of a simulated run; or `error`, if the policy failed.
+
+    A run that found no noise floor has a `notice`, which says why.
+    """
     radio = simulated_radio(plan)
     try:
         cycle, trial = Cycle(plan.config, radio, plan.setup.seed), Trial(plan, radio)
@@ -63,4 +66,6 @@ def run_trial(plan: Plan, slots: int) -> dict[str, Any]:
     except PolicyError as error:
         cause = "".join(traceback.format_exception(error.__cause__)) if error.__cause__ else ""
         return {"error": f"{cause}{error}"}
-    return trial.figures()
+    silence = cycle.spectrum and cycle.spectrum.silence
+    notice = silence and (silence.reason or silence.closing_notice())
+    return trial.figures() | ({"notice": notice} if notice else {})

@@ -15,14 +15,16 @@ from cogradio.engine.spectrum.noise_floor import NoiseFloor
 from cogradio.engine.spectrum.policies import SpectrumPolicy
 from cogradio.engine.spectrum.sensing import DetectorDesign
 from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES, SpectrumSettings
-from cogradio.engine.vocabulary import Capabilities, FrameResult, Reading, Report
+from cogradio.engine.spectrum.silence import SilenceReporter
+from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
 
 _ERROR_STEP_DB = 0.02  # between the noise floor's errors for which a rule is worked out
 _LOSS_UNDER_A_PRIMARY = 0.5  # one that is weak enough to be missed lets many frames through
-_BUSY_NOTICE = 300  # readings in a row
 
 
 class SpectrumAccess:
+    """Chooses the channels to sense and their thresholds, and learns from the readings."""
+
     def __init__(
         self,
         kind: type[SpectrumPolicy],
@@ -43,7 +45,7 @@ class SpectrumAccess:
             for step in range(math.ceil(unforeseen_db / _ERROR_STEP_DB) + 1)
         ]
         self._blame = Blame()
-        self._busy_readings = 0
+        self.silence = SilenceReporter(self.floor, radio)
 
     def decide(self, slot: int) -> list[int]:
         """The channels to sense, in the order in which to prefer them."""
@@ -75,10 +77,8 @@ class SpectrumAccess:
             idle = self.floor.record(report.slot, channel, reading.energy_db)
             self.knowledge.record(report.slot, channel, idle)
             beliefs[channel] = self.knowledge.idle.item(channel)
-            is_busy = not (reading.idle or self.floor.unsurveyed)
-            self._busy_readings = self._busy_readings + 1 if is_busy else 0
-            if self._busy_readings == _BUSY_NOTICE:
-                self.notices.append(self._why_all_is_busy(reading))
+            if notice := self.silence.review(reading):
+                self.notices.append(notice)
         for result in report.results:
             self._take_in(result)
         return self._blame.vet(report, beliefs)
@@ -115,19 +115,6 @@ class SpectrumAccess:
         stored_hz = np.ravel(arrays.get("channels_hz", ())).tolist()
         stored = SpectrumKnowledge.recalled(arrays, len(stored_hz))
         self.knowledge = stored.renumbered(places_in(stored_hz, self._channels_hz))
-
-    def _why_all_is_busy(self, last: Reading) -> str:
-        notice = f"nothing has read idle in {_BUSY_NOTICE} looks"
-        quietest_db = self.floor.quietest_db
-        if quietest_db is not None and not self.floor.is_borne_out:
-            return (
-                f"{notice}: the quietest level could be a steady signal; if it is noise, set"
-                f" radio.noise_floor_db: {quietest_db:.1f}"
-            )
-        return (
-            f"{notice}; the last read {last.energy_db:.1f} dB, over a noise floor taken to be"
-            f" {self.floor.level_db(last.channel):.1f} dB"
-        )
 
     def _take_in(self, result: FrameResult) -> None:
         if result.outcome == "fault":

@@ -9,6 +9,7 @@ from cogradio.engine.policies import Builtin
 from cogradio.engine.units import Hertz, Probability
 
 MAX_CHANNELS = 1024
+MEASURED_ERROR_DB = 1.0  # of a noise floor that was measured; a larger error makes a figure rough
 
 
 class WhittleOptions(Struct, frozen=True):

@@ -86,8 +86,8 @@ def test_a_deadline_in_any_spelling(text):
 
 
 def test_a_measured_noise_floor_replaces_the_guess():
-    profile = setup_for("usrp-b200", noise_floor_db="-104 dB").profile
-    assert (profile.noise_floor_db, profile.noise_floor_error_db) == (-104, 0.5)
+    radio = setup_for("usrp-b200", noise_floor_db="-104 dB").capabilities
+    assert (radio.noise_floor_db, radio.noise_floor_error_db) == (-104, 1)
 
 
 def test_simulated_radios_keep_their_narrower_emission():
@@ -95,7 +95,7 @@ def test_simulated_radios_keep_their_narrower_emission():
 
 
 def test_a_profile_needs_no_hardware_keys_unless_it_is_hardware(tmp_path):
-    text = SHIPPED["loopback"].read_text().replace("noise_floor_error_db: 0.5\n", "")
+    text = SHIPPED["loopback"].read_text().replace("noise_floor_error_db: 1\n", "")
     (path := tmp_path / "own.yaml").write_text(text)
     assert not setup_for(path).profile.has_peer
     path.write_text(text.replace("driver: loopback", "driver: uhd"))
@@ -111,3 +111,11 @@ def test_check_states_the_delay_and_warns_of_crystals(config):
     assert "191 ms" in done.stdout
     assert "98 kHz apart" in done.stderr
     assert not cogradio("check", config, "--set", "radio.ppm=3").stderr
+
+
+def test_check_warns_that_a_rough_noise_floor_keeps_a_node_silent(config):
+    config.write_text(
+        "radio: {profile: usrp-b210, address: 1, allowed_bands: [[902M, 928M]]}\nspectrum: {}"
+    )
+    assert "set radio.noise_floor_db" in cogradio("check", config).stderr
+    assert not cogradio("check", config, "--set", "radio.noise_floor_db=-104").stderr

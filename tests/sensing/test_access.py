@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import CLEAN, Recorder, plan, simulate
+from support import CLEAN, Recorder, cogradio, plan, sets, simulate
 
 from cogradio.daemon.cycle import Cycle
 from cogradio.flowgraphs.node.device import TURN_SAMPLES
 from cogradio.hw_profiles.profile import SHIPPED
 from cogradio.lab.compare import compare
+from cogradio.lab.tables import comparison_text
 from cogradio.lab.trial import simulated_radio
 
 STURDY = ("link.policy=fixed", "link.method=stbc-qpsk-1/2")
@@ -94,12 +95,66 @@ def test_a_weak_primary_that_seldom_pauses_is_not_taken_for_the_floor(users, ove
     assert simulate(3000, *MODEL, *band(*users), *overrides)["collision_rate"] <= 0.062
 
 
-@pytest.mark.parametrize("levels_db", [[15], [10, 30]])
-def test_from_a_rough_figure_a_lone_steady_level_is_not_trusted(tmp_path, levels_db):
+@pytest.mark.parametrize(
+    ("user", "overrides"),
+    [
+        ({"p01": 0.02}, ["scenario.noise_offset_db=-0.8"]),
+        ({"p01": 0.02}, ["radio.noise_floor_error_db=20"]),
+        ({"p01": 0.003, "p11": 0.9}, ["scenario.noise_offset_db=-0.6"]),
+        ({"p01": 0.1, "p11": 0.1}, ["scenario.noise_offset_db=-0.5"]),
+    ],
+)
+def test_on_no_seed_does_the_floor_slide_up_to_a_weak_primary(user, overrides):
+    users = band(*[user | {"snr_db": -5}] * 3)
+    runs = [simulate(1500, *MODEL, *users, *overrides, seed=seed) for seed in range(8)]
+    assert max(each["collision_rate"] for each in runs) <= 0.062
+    assert np.mean([use(each) for each in runs]) > 0.7
+
+
+@pytest.mark.parametrize("levels_db", [[15], [10, 30], [15, 15, 15], [-5, -5]])
+def test_from_a_rough_figure_a_steady_level_is_not_trusted(tmp_path, levels_db):
     notices, users = [], band(*(JAMMED | {"snr_db": level_db} for level_db in levels_db))
     rough = profile(tmp_path, noise_floor_error_db=20)
-    assert not simulate(1000, *STURDY, rough, *users, notify=notices.append)["frames"]
-    assert "radio.noise_floor_db: -4" in notices[0]
+    assert not simulate(5000, *STURDY, rough, *users, notify=notices.append)["frames"]
+    (notice,) = notices
+    level_db = -60 + 10 * np.log10(1 + 10 ** (levels_db[0] / 10))
+    advised_db = float(notice.rpartition("radio.noise_floor_db: ")[2])
+    assert advised_db == pytest.approx(level_db, abs=0.3)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize(
+    ("snr_db", "offset_db"), [(-5, -1), (-5, -0.8), (-5, -0.6), (-7, -0.8), (-10, -0.4)]
+)
+def test_a_steady_primary_cannot_hide_in_the_error_of_a_measured_floor(channels, snr_db, offset_db):
+    notices, users = [], band(*[JAMMED | {"snr_db": snr_db}] * channels)
+    world = f"spectrum.protect_snr_db={snr_db}", f"scenario.noise_offset_db={offset_db}"
+    assert simulate(3000, *MODEL, *users, *world, notify=notices.append)["collision_rate"] <= 0.05
+    assert "radio.noise_floor_db" in notices[0]
+
+
+@pytest.mark.parametrize(
+    "doubt",
+    [
+        ("radio.noise_floor_error_db=20", "scenario.noise_offset_db=9"),
+        ("scenario.noise_offset_db=0.4",),
+        ("spectrum.protect_snr_db=-10", "scenario.noise_offset_db=0"),
+    ],
+)
+def test_the_advice_puts_a_silent_node_on_its_free_channels(doubt):
+    notices, free = [], (*MODEL, *band(FREE, FREE), *doubt)
+    assert simulate(1000, *free, notify=notices.append)["idle_slots_used"] < 0.6
+    floor_db = notices[0].rpartition("radio.noise_floor_db: ")[2].partition(";")[0]
+    measured = f"radio.noise_floor_db={floor_db}", "radio.noise_floor_error_db=0.1"
+    assert simulate(1000, *free, *measured)["idle_slots_used"] > 0.8
+
+
+@pytest.mark.parametrize("command", ["run", "compare"])
+@pytest.mark.parametrize(("slots", "cause"), [(20, "the run ended"), (500, "never pauses")])
+def test_no_silent_run_ends_without_a_word(config, command, slots, cause):
+    world = sets("radio.profile=model", "radio.noise_floor_error_db=20", *band(JAMMED, JAMMED))
+    once = ("--policies", "whittle", "--seeds", 1) if command == "compare" else ()
+    assert cause in cogradio(command, config, "--slots", slots, *world, *once).stderr
 
 
 def test_the_cautious_rule_holds_the_limit_with_too_short_a_look():
@@ -157,7 +212,8 @@ def test_channels_in_one_band_are_sensed_at_once_and_apart():
 
 def test_samples_from_before_a_retune_are_left_out(tmp_path):
     slow = profile(tmp_path, "loopback", settling_s="50 us"), "spectrum.policy=random"
-    figures = simulate(300, *STURDY, *slow, *band(FREE, JAMMED | {"snr_db": 30}))
+    # Long enough that the first 40 or so readings, which find the floor, count for little.
+    figures = simulate(800, *STURDY, *slow, *band(FREE, JAMMED | {"snr_db": 30}))
     assert figures["collision_rate"] == 0
     assert use(figures) >= 0.9
 
@@ -183,6 +239,16 @@ def test_compare_takes_spectrum_policies(tmp_path):
     found = {row["policy"]: row["idle_per_sensed"] for row in rows}
     assert min(found[name] for name in names[:4]) > 0.63 > max(found[name] for name in names[4:])
     assert rows[1]["options"]["p11"] == (0.8,) * 4
+
+
+def test_compare_shows_collisions_in_mid_slot(config):
+    def heading(slotted):
+        users = band({"slotted": slotted})
+        rows = compare([config], ["whittle"], [0], 300, [*MODEL, *users])
+        return comparison_text(rows).splitlines()[0]
+
+    assert "mid-slot collisions" in heading(slotted=False)
+    assert "mid-slot" not in heading(slotted=True)
 
 
 def running(*overrides):
