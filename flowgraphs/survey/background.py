@@ -13,6 +13,7 @@ _SAMPLED, _EXCERPT = 2**21, 2**14  # samples in all, and at least in each place
 _QUIET_SHARE = 0.02  # the least time for which a frequency must be idle
 _TILE = 4  # rows
 _LOUDEST_NOISE = 1e-3
+_RAREST_SILENCE = 1e-6  # a run of zeros that is less likely is a dropout
 _DC_DRIFT = 0.01  # the share of the offset's power that may remain after subtracting it
 _WIDEST_CARRIER = 0.4  # of the band; wider ones cannot be told from a filter's passband
 
@@ -45,26 +46,27 @@ def measure_background(spectra: Spectra, spans: list[range]) -> Background:
     quiet = float(quiet_level(envelope[sounding], CELL / 4)) if sounding.any() else 0.0
     # Rounding hides noise below its own, and float32 arithmetic adds some.
     least = max(step**2 / 6, 1e-9 * float(envelope.mean()), 1e-30)
-    if quiet > least:  # or else zeros are the readings of a quiet receiver
-        power = power[sounding.reshape(len(power), -1).all(axis=1)]
+    lost = _dropouts(envelope, max(quiet, least))
+    power = power[~lost.reshape(len(power), -1).any(axis=1)]
     tiles = power[: len(power) // _TILE * _TILE].reshape(-1, _TILE, size).mean(axis=1)
     flat = np.full(size, max(least, 1e-4 * quiet), np.float32)
     silence = Background(0 * dc, flat, flat, float(flat[0]), [], 0.0)
     if not (len(tiles) and quiet):
         return silence
 
-    level = np.maximum(_quiet_spectrum(tiles, power), 1e-3 * least)
+    level = np.maximum(_quiet_spectrum(tiles, power, step**2 / 6), 1e-3 * least)
     if np.median(level) > 4 * max(quiet, least):  # the only pauses are shorter than a row
         level = np.full(size, max(quiet, 1e-3 * least))
     dc_power = float(np.mean(abs(dc) ** 2))
     noise, carriers = _separate_carriers(level, tiles, least, dc_power)
     steady = float(noise.mean() + sum(carrier.power for carrier in carriers))
-    if quiet > least and sounding.mean() < 0.9:
+    if quiet > least and lost.mean() > 0.1:
         # Zeros are lost samples, unless what lies between them is no noise.
-        loud = len(runs(~sounding)) > 2 and max(_LOUDEST_NOISE, envelope.max() / 10) < quiet
+        loud = len(runs(lost)) > 2 and max(_LOUDEST_NOISE, envelope.max() / 10) < quiet
         if loud or steady > 100 * noise.mean():
             return silence
-    floor = float(noise.mean()) + dc_power
+    # Cells of zeros had no offset taken from them.
+    floor = float(noise.mean() + dc_power * sounding[~lost].mean())
     # Stop bands are not trusted to stay empty, and a short recording's estimate is rough.
     level = np.maximum(level, max(least, noise.mean() / 4)) * (1 + 1 / np.sqrt(len(tiles)))
     level[size // 2 - 1 : size // 2 + 2] += _DC_DRIFT * dc_power * size * np.array([1, 4, 1]) / 6
@@ -73,28 +75,44 @@ def measure_background(spectra: Spectra, spans: list[range]) -> Background:
     )
 
 
-def quiet_level(power: np.ndarray, shape: float) -> np.ndarray:
+def quiet_level(power: np.ndarray, shape: float, rounding: float = 0) -> np.ndarray:
     """The mean, along the first axis, of the lowest cluster of Gamma(shape) readings.
 
     It starts from a low quantile and moves to the mean of the readings under a cut, allowing for
     the noise that the cut removes. Unlike a median, this holds where most readings are signal.
+    Noise weaker than the ADC's `rounding` comes as rare single steps, which scatter more than
+    Gamma readings do, so the cut is never lower than for noise of that power.
     """
     cut = gammaincinv(shape, 0.97)
     kept = gammainc(shape + 1, cut) / 0.97
     level = np.quantile(power, _QUIET_SHARE, axis=0) * shape / gammaincinv(shape, 0.1)
     for _ in range(8):
-        under = power <= (level * cut / shape).astype(np.float32)
+        under = power <= (np.maximum(level, rounding) * cut / shape).astype(np.float32)
         level = (power * under).sum(axis=0) / np.maximum(under.sum(axis=0), 1) / kept
     return level
 
 
-def _quiet_spectrum(tiles: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _dropouts(envelope: np.ndarray, quiet: float) -> np.ndarray:
+    """Which cells are in runs of zeros too long for noise under one ADC step to explain.
+
+    If a cell of noise is all zeros with probability p, n in a row are so with probability p^n.
+    """
+    silent = envelope == 0
+    noise = ~silent & (envelope < 4 * quiet)
+    chance = (noise[:-1] & silent[1:]).sum() / (noise.sum() + 1)
+    lengths = np.diff(runs(silent)).ravel()
+    lost = silent.copy()
+    lost[silent] = np.repeat(chance**lengths < _RAREST_SILENCE, lengths)
+    return lost
+
+
+def _quiet_spectrum(tiles: np.ndarray, rows: np.ndarray, rounding: float) -> np.ndarray:
     """Each bin's own lowest cluster, which a faint and frequent signal can blur, or its mean while
     the whole band is at its quietest."""
     totals = rows.mean(axis=1)  # of rows, since a pause may be shorter than a tile
     fewest = np.sort(totals)[: 8 * _TILE][-1]
-    calm = rows[totals <= max(1.5 * np.quantile(totals, _QUIET_SHARE), fewest)]
-    return np.minimum(quiet_level(tiles, _TILE * BLOCKS), 1.1 * calm.mean(axis=0))
+    calm = rows[totals <= max(1.5 * np.quantile(totals, _QUIET_SHARE), fewest, 2 * rounding)]
+    return np.minimum(quiet_level(tiles, _TILE * BLOCKS, rounding), 1.1 * calm.mean(axis=0))
 
 
 def _excerpts(spectra: Spectra, spans: list[range]) -> list[np.ndarray]:
