@@ -20,11 +20,14 @@ _SHOWN = 40  # rows of a table
 
 def sense(
     path: Annotated[
-        Path, Argument(metavar="FILE", help="SigMF, raw IQ, or rtl_power or hackrf_sweep CSV.")
+        Path,
+        Argument(metavar="FILE", help="SigMF, WAV or raw IQ, or rtl_power or hackrf_sweep CSV."),
     ],
     rate: Annotated[str | None, Option(metavar="R", help="Sample rate, as in 2.4M.")] = None,
     center: Annotated[str | None, Option(metavar="F", help="Centre frequency.")] = None,
-    format: Annotated[str | None, Option(metavar="cu8|cs8|cs16|cf32", help="Of raw IQ.")] = None,
+    format: Annotated[
+        str | None, Option(metavar="cu8|cs8|cu16|cs16|cf32", help="Of raw IQ.")
+    ] = None,
     channels: Annotated[
         str | None, Option(metavar="F,F", help="Channel centres; found if left out.")
     ] = None,

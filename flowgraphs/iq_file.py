@@ -1,6 +1,7 @@
 """IQ samples on disk, in any number format."""
 
 import hashlib
+import logging
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,6 +11,10 @@ from typing import IO
 import numpy as np
 
 from cogradio.engine.errors import InputError
+
+log = logging.getLogger(__name__)
+
+INT24 = np.dtype([("low", "<u2"), ("high", "i1")])  # NumPy has none of its own
 
 
 @dataclass
@@ -27,6 +32,7 @@ class IqFile:
     headers: list[tuple[int, int]] = field(default_factory=list)  # (sample, all bytes to skip)
     described: int = 0  # samples that the metadata speaks of
     sha512: str | None = None
+    notes: list[str] = field(default_factory=list)  # for the user, once the samples are used
 
     def __post_init__(self) -> None:
         self.sample_bytes = 2 * self.component.itemsize * self.antennas
@@ -64,7 +70,14 @@ class IqFile:
             if len(data[-1]) < size:
                 raise InputError(f"{self.path} was truncated while it was being read")
             start = end
-        return np.frombuffer(b"".join(data), self.component).reshape(-1, self.antennas, 2)
+        stored = np.frombuffer(b"".join(data), self.component).reshape(-1, self.antennas, 2)
+        if self.component == INT24:
+            return stored["high"].astype(np.int32) << 16 | stored["low"]
+        return stored
+
+    def log_notes(self) -> None:
+        for note in self.notes:
+            log.warning(note)
 
     def check_length(self) -> None:
         if self.size % self.sample_bytes:

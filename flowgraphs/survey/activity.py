@@ -1,5 +1,6 @@
 """A recording as the primary users of a scenario. Importing this loads neither numba nor SciPy."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,8 +23,12 @@ def check_recording(
     center_hz: float | None = None,
     format: str | None = None,
 ) -> IqFile | SweepFile:
-    """Open it and see that it covers the channels, reading no more than metadata or one sweep."""
-    file = open_recording(path, sample_rate, center_hz, format)
+    """Open it and see that it covers the channels, without reading all of it."""
+    try:
+        file = open_recording(path, sample_rate, center_hz, format)
+    except InputError as error:  # a scenario has keys where `sense` has flags
+        message = re.sub(r" --(rate|center|format) ", r" scenario.recording_\1: ", str(error))
+        raise InputError(message) from None
     check_channels(file, list(channels_hz))
     for low, high in recorded_ranges(file) if isinstance(file, IqFile) else ():
         if missed := [hz for hz in channels_hz if not low <= hz <= high]:
@@ -53,6 +58,7 @@ def channel_activity(
         return SweepScan(file, lambda *_: None).activity(np.array(channels_hz), width_hz)
     from cogradio.flowgraphs.survey.iq import Scanner
 
+    file.log_notes()
     file.check_digest(lambda *_: None)
     bands = [(hz - width_hz / 2, hz + width_hz / 2) for hz in channels_hz]
     found = Scanner(file, narrowest_hz=width_hz).scan(bands, lambda *_: None)

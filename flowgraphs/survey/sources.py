@@ -1,23 +1,21 @@
 """From a file's name to its reader."""
 
-import re
 from pathlib import Path
 
-import numpy as np
-
-from cogradio.engine.errors import InputError, nearest
+from cogradio.engine.errors import InputError
 from cogradio.engine.units import mhz
 from cogradio.flowgraphs.iq_file import IqFile
+from cogradio.flowgraphs.iq_names import center_from_name, rate_from_name
+from cogradio.flowgraphs.raw_file import open_raw
 from cogradio.flowgraphs.recording import ARCHIVES, open_sigmf, recording_files
 from cogradio.flowgraphs.survey.sweep_file import SweepFile
+from cogradio.flowgraphs.wav_file import open_wav
 
-RAW_FORMATS = {"cu8": "u1", "cs8": "i1", "cs16": "<i2", "cf32": "<f4"}
 MIN_SAMPLES = 1024
 MAX_ANTENNAS = 16
 
-_GQRX = re.compile(r"gqrx_\d{8}_\d{6}_(\d+)_(\d+)_fc")
-_QUANTITY = re.compile(r"(?<![a-z\d])(\d+(?:\.\d+)?)([kmg]?)(hz|sps|)(?![a-z\d])")
-_PREFIXES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9}
+_SWEEPS = (".csv", ".tsv", ".txt")
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip", ".7z", ".coco")
 
 
 def open_recording(
@@ -30,7 +28,7 @@ def open_recording(
     name = path.name.lower()
     paired = name.endswith((".sigmf-meta", ".sigmf-data"))
     try:
-        if format is None and name.endswith((".csv", ".tsv", ".txt")):
+        if format is None and name.removesuffix(".gz").endswith(_SWEEPS):
             if sample_rate is not None or center_hz is not None:
                 raise InputError(f"{path} is a sweep, which takes no sample rate or centre")
             return SweepFile(path)
@@ -38,8 +36,17 @@ def open_recording(
             format is None and (paired or recording_files(path)[0].exists())
         ):
             file = open_sigmf(path)
+        elif name.endswith(_COMPRESSED):
+            raise InputError(
+                f"{path} is compressed: unpack it first. Only SigMF archives and sweeps"
+                " named .csv.gz are read as they are"
+            )
         else:
-            file = _open_raw(path, format)
+            is_wav = format is None and name.endswith((".wav", ".wave", ".rf64"))
+            file = open_wav(path) if is_wav else open_raw(path, format)
+            file.sample_rate = sample_rate or file.sample_rate or rate_from_name(path) or 0
+            if center_hz is None:
+                file.tunings = [(0, _center(file))]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     if sample_rate is not None:
@@ -62,28 +69,24 @@ def open_recording(
     return file
 
 
-def _open_raw(path: Path, format: str | None) -> IqFile:
-    stream, name = path.open("rb"), path.name.lower()
-    said: dict[str, float] = {}
-    for number, prefix, unit in _QUANTITY.findall(name):
-        # To rtl_433, a bare M is the centre and a bare k the rate.
-        said[unit or {"m": "hz", "k": "sps"}.get(prefix, "")] = float(number) * _PREFIXES[prefix]
-    if gqrx := _GQRX.search(name):
-        said = {"hz": float(gqrx[1]), "sps": float(gqrx[2])}
-    formats = [word for word in re.findall(r"[a-z\d]+", name) if word in RAW_FORMATS]
-    if format is None and not formats and not gqrx and not name.endswith(".cfile"):
-        raise InputError(
-            f"the format of {path} is unknown: give --format {'|'.join(RAW_FORMATS)} for raw IQ,"
-            " or end a sweep's name in .csv"
+def _center(file: IqFile) -> float | None:
+    """From a WAV file's header if it has one there, or else from the name."""
+    ((_, recorded),) = file.tunings
+    try:
+        named = center_from_name(file.path, file.sample_rate)
+    except InputError:
+        if recorded is None and file.sample_rate:  # an unknown rate is reported first
+            raise
+        return recorded
+    # The header's 32 bits end at 4.29 GHz, and HDSDR's names are rounded to a kilohertz.
+    if recorded is None or (named or 0) >= 2**32:
+        return named
+    if named is not None and abs(named - recorded) > 1e3:
+        file.notes.append(
+            f"the centre of {file.path} is taken from its header, {mhz(recorded)},"
+            f" though its name says {mhz(named)}"
         )
-    format = (format or ["cf32", *formats][-1]).lower()
-    if format not in RAW_FORMATS:
-        raise InputError(f"there is no format {format!r}{nearest(format, RAW_FORMATS)}")
-    return IqFile(
-        path, stream, path.stat().st_size, np.dtype(RAW_FORMATS[format]),
-        zero=127.5 if format == "cu8" else 0,
-        sample_rate=said.get("sps", 0), tunings=[(0, said.get("hz"))],
-    )  # fmt: skip
+    return recorded
 
 
 def recorded_ranges(file: IqFile | SweepFile) -> list[tuple[float, float]]:

@@ -1,5 +1,6 @@
 """The survey of any recording."""
 
+import logging
 import math
 from collections.abc import Sequence
 
@@ -12,7 +13,10 @@ from cogradio.flowgraphs.survey.occupancy import summarise
 from cogradio.flowgraphs.survey.sources import check_channels, recorded_ranges
 from cogradio.flowgraphs.survey.sweep_file import SweepFile
 
+log = logging.getLogger(__name__)
+
 SLOT_S = 1e-3
+_SUSPECT_FLOOR = 0.1  # of full scale
 _MAX_IQ_CHANNELS = 1024
 
 
@@ -50,10 +54,14 @@ def _survey_iq(
     def search(edges: list[tuple[float, float]]) -> Scan:
         return scanner.scan(edges, lambda _, share: progress("channels", share))
 
+    file.log_notes()
     file.check_digest(progress)
     scanner = Scanner(file, gap_s)
     found = scanner.scan([(-np.inf, np.inf)], progress, picture)
-    bursts, carriers = found.bands[0].joiner.table(), found.bands[0].carriers
+    if file.step and found.floor > _SUSPECT_FLOOR:
+        log.warning(f"the noise floor of {file.path} is near full scale: is its format right?")
+    bursts = found.bands[0].joiner.table()
+    carriers = found.bands[0].carriers
     if channels:  # in a pass of their own, since narrow ones take longer rows than bursts should
         plan, scanner = [(hz, width) for hz in channels], Scanner(file, gap_s, width)
         apart = search([(hz - width / 2, hz + width / 2) for hz in channels])
