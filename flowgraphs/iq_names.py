@@ -64,9 +64,9 @@ def _only_value(path: Path, found: list[Quantity], meaning: str, example: str) -
 def _quantities(name: str, group: str, units: tuple[str, ...]) -> list[Quantity]:
     """What a tool's whole form has as `group`, or else every number with one of the units."""
     for form in _TOOL_FORMS:
-        if match := re.search(form, name.lower()):
-            text = match.groupdict().get(group)
-            return [Quantity(text, _value(text))] if text else []
+        match = re.search(form, name.lower())
+        if match and group in match.groupdict():
+            return [Quantity(match[group], _value(match[group]))]
     matches = _QUANTITY.finditer(_DATE_OR_TIME.sub("#", name))
     found = (_read(match) for match in matches if match["unit"].lower().endswith(units))
     return [quantity for quantity in found if quantity]

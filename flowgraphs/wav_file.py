@@ -9,7 +9,7 @@ import numpy as np
 from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.iq_file import INT24, IqFile
 
-_COMPONENTS = {
+_COMPONENTS: dict[str, np.dtype] = {
     "PCM_U8": np.dtype("u1"),
     "PCM_16": np.dtype("<i2"),
     "PCM_24": INT24,
