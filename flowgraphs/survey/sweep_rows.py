@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -10,58 +9,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.survey.sweep_lines import Lines, row_error
 
-_BATCH, _MAX_LINE = 2**18, 2**24  # characters
-_MAX_TITLE = 100  # lines above the first row
 HEAD = 4  # numbers before a row's levels
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y")  # 01/02/2024 could be either way round
-_ROW = re.compile(r"""(?!#)\W*\d[^,;\t|]*[,;\t|][\s"']*\d+:\d+""")  # a date and a time
 # An empty cell, or NaN and infinity as Windows prints them.
 _NO_READING = re.compile(r"(?<![^,])\s*(-?1\.#\w*\s*|-?nan\(ind\)\s*)?(?![^,])")
 
 
 class Rows(NamedTuple):
+    """A batch of rows as numbers."""
+
     lines: list[int]  # their numbers
     cells: list[list[str]]  # date, time and the rest
+    level_counts: np.ndarray
     values: np.ndarray  # the rest of them all, in one run
     starts: np.ndarray  # of each row in `values`, and the end of the last
 
 
-def read_rows(path: Path, progress: Callable[[float], None]) -> Iterator[Rows]:
+def parse_rows(path: Path, lines: Lines, with_levels: bool = True) -> Rows:
     """Rows are parsed many at a time, as a call for each would cost more than its numbers."""
-    for lines, texts in _lines(path, progress):
-        mark = next((mark for mark in ";\t|" if mark in texts[0][:24]), ",")
-        text = "\n".join(texts).replace('"', "").replace("−", "-")
-        if mark != ",":
-            text = text.replace(",", ".").replace(mark, ",")
-        cells = [row.rstrip(", ").split(",", 2) for row in text.split("\n")]
-        rests = [row[-1] for row in cells]
-        counts = np.array([rest.count(",") + 1 for rest in rests])
-        for n in np.flatnonzero(counts <= HEAD):
-            raise row_error(path, lines[n], "truncated before its first level")
-        yield Rows(lines, cells, _numbers(path, lines, rests), np.r_[0, np.cumsum(counts)])
-
-
-def _lines(path: Path, progress: Callable[[float], None]) -> Iterator[tuple[list[int], list[str]]]:
-    """Rows and their line numbers, without titles, headers, remarks and empty rows."""
-    size, done, number, started = path.stat().st_size, 0, 0, False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        while batch := file.read(_BATCH) + file.readline(_MAX_LINE):
-            progress((done := done + len(batch)) / size)
-            lines, texts, before = [], [], number
-            for number, line in enumerate(batch.removesuffix("\n").split("\n"), before + 1):
-                if _ROW.match(line):
-                    started = True
-                    lines.append(number)
-                    texts.append(line)
-                elif started and line.lstrip(" \"'")[:1].isdigit():
-                    cause = "truncated, or does not start with a date and a time"
-                    raise row_error(path, number, cause)
-                elif not started and number > _MAX_TITLE:
-                    return
-            if lines:
-                yield lines, texts
+    mark = next((mark for mark in ";\t|" if mark in lines.texts[0][:24]), ",")
+    text = "".join(lines.texts).removesuffix("\n").replace('"', "").replace("−", "-")
+    if mark != ",":
+        text = text.replace(",", ".").replace(mark, ",")
+    cells = [row.rstrip(", ").split(",", 2) for row in text.split("\n")]
+    rests = [row[-1] for row in cells]
+    counts = np.array([rest.count(",") + 1 for rest in rests])
+    for n in np.flatnonzero(counts <= HEAD):
+        raise row_error(path, lines.numbers[n], "truncated before its first level")
+    level_counts = counts - HEAD
+    if not with_levels:
+        rests = [",".join(rest.split(",", HEAD)[:HEAD]) for rest in rests]
+        counts = np.full(len(rests), HEAD)
+    values = _numbers(path, lines.numbers, rests)
+    return Rows(lines.numbers, cells, level_counts, values, np.r_[0, np.cumsum(counts)])
 
 
 def _numbers(path: Path, lines: list[int], rests: list[str]) -> np.ndarray:
@@ -83,10 +65,6 @@ def row_time(path: Path, number: int, date: str, time: str) -> float:
         if np.isfinite(time_s := _midnight(date) + 3600 * hours + 60 * minutes + seconds):
             return time_s
     raise row_error(path, number, f"expected a time like 2024-12-31, 23:59:59, not {date},{time}")
-
-
-def row_error(path: Path, number: int, cause: str) -> InputError:
-    return InputError(f"{path} line {number}: {cause}")
 
 
 @lru_cache(maxsize=1)

@@ -4,9 +4,9 @@ import math
 from array import array
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammainccinv, gammaincinv
 
 from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.survey.findings import (
@@ -21,33 +21,49 @@ from cogradio.flowgraphs.survey.findings import (
 )
 from cogradio.flowgraphs.survey.occupancy import MAX_ACTIVITY_CELLS
 from cogradio.flowgraphs.survey.sweep_bursts import SweepBursts, held_over
+from cogradio.flowgraphs.survey.sweep_carriers import SweepCarriers
+from cogradio.flowgraphs.survey.sweep_clock import sweep_times
 from cogradio.flowgraphs.survey.sweep_file import SweepFile
+from cogradio.flowgraphs.survey.sweep_floor import measure_floor
 
-_KEPT_CELLS = 2**22  # for the noise floor
+_CELLS_IN_MEMORY = 2**22
+_MAX_CELLS = 2**31
+_SAMPLED_CELLS = 2**19  # for the noise floor
+_SAMPLED_SWEEPS = (4, 4096)  # at least and at most
 _BLOCK_CELLS = 2**16
-_QUIET_SHARE = 0.2
-_PAUSE = 4  # usual steps; after a longer one, the file goes on with another run
-_STRETCH_BINS, _STRETCH_HZ = 128, 20e6  # wider than most signals, so that some of it is idle
-_LEAST_RATIO = 4.0  # a sweep's floor ripples by some dB with each hop
+
+
+class Block(NamedTuple):
+    """Sweeps in a row, with NaN for what was not read."""
+
+    first: int  # its first sweep's number
+    power: np.ndarray  # [sweep, bin]
+    excess: np.ndarray  # above the noise in busy bins, and 0 in others
+    snr: np.ndarray  # [sweep, channel]
 
 
 class SweepScan:
     """Good for one call of `survey` or `activity`."""
 
     def __init__(self, file: SweepFile, progress: Progress) -> None:
-        self._file, self._progress = file, progress
-        # Parsing takes most of the time, so the levels are put by for the second pass.
-        self._levels = SpooledTemporaryFile(4 * _KEPT_CELLS)  # noqa: SIM115
-        times, stride, kept = array("d"), 1, []
+        self._file = file
+        self._progress = progress
+        self._bins = len(file.frequencies_hz)
+        # Parsing takes most of the time, so the levels are put by for the later passes.
+        self._levels = SpooledTemporaryFile(4 * _CELLS_IN_MEMORY)  # noqa: SIM115
+        stamps = array("d")
         for time_s, levels in file.sweeps(lambda share: progress("noise floor", share)):
             self._levels.write(levels.tobytes())
-            if len(times) % stride == 0:
-                kept.append(levels)
-            if len(kept) * max(len(levels), 64) > _KEPT_CELLS:
-                kept, stride = kept[::2], 2 * stride
-            times.append(time_s)
-        self._edges = _edges(np.array(times))
-        self._noise, self._limit = self._floor(np.array(kept), len(times))
+            stamps.append(time_s)
+            if len(stamps) * self._bins > _MAX_CELLS:
+                raise InputError(f"{file.path} has more than {_MAX_CELLS:,} readings; split it")
+        self._sweeps = len(stamps)
+        self._times = sweep_times(np.array(stamps))
+        self._duration_s = float(self._times.ends_s[-1])
+        sample = self._sample()
+        if np.isnan(sample).all():
+            raise InputError(f"{file.path} has no level that is a finite number")
+        self._floor = measure_floor(sample, file.step_hz, self._sweeps * self._bins)
 
     def survey(
         self,
@@ -56,24 +72,26 @@ class SweepScan:
         slot_s: float | None,
         picture: Picture | None,
     ) -> Survey:
-        period = float(np.median(np.diff(self._edges)))
+        period = float(np.median(self._times.ends_s - self._times.starts_s))
         stride = max(1, round(slot_s / period)) if slot_s else 1
         steps = np.zeros((len(channels_hz), 2, 2), int)
         slots: np.ndarray = np.full((1, len(channels_hz)), np.nan)
         busy, read = np.zeros((2, len(channels_hz)))
-        bursts = SweepBursts(self._file, self._edges)
+        carriers = SweepCarriers(self._file, self._floor, (power for _, power in self._powers()))
+        bursts = SweepBursts(self._file, self._times)
         if picture:
-            picture.begin(len(self._edges) - 1, self._edges[-1], self._file.frequencies_hz)
-        for first, power, excess, snr in self._readings(channels_hz, width_hz):
-            busy, read = busy + (snr > 0).sum(axis=0), read + (snr >= 0).sum(axis=0)
-            slots = np.vstack([slots[-1:], snr[-first % stride :: stride]])
+            picture.begin(self._sweeps, self._duration_s, self._file.frequencies_hz)
+        for block in self._blocks(channels_hz, width_hz):
+            busy += (block.snr > 0).sum(axis=0)
+            read += (block.snr >= 0).sum(axis=0)
+            slots = np.vstack([slots[-1:], block.snr[-block.first % stride :: stride]])
             states = slots > 0, slots == 0
             for before, after in np.ndindex(2, 2):
                 steps[:, before, after] += (states[before][:-1] & states[after][1:]).sum(axis=0)
-            bursts.add(first, excess)
+            carriers.remove(block.power, block.excess)
+            bursts.add(block.first, block.excess)
             if picture:
-                picture.add(first, np.nan_to_num(power))
-        carriers = bursts.finish()
+                picture.add(block.first, np.nan_to_num(block.power))
         channels = [
             Channel(round(float(hz), 1), width_hz, float(on / of) if of else None, *chain(counts))
             for hz, on, of, counts in zip(channels_hz, busy, read, steps, strict=True)
@@ -81,86 +99,64 @@ class SweepScan:
         return Survey(
             sample_rate=None,
             center_hz=None,
-            duration_s=float(self._edges[-1]),
-            slot_s=stride * period if len(self._edges) > 2 else None,
-            noise_floor_db=round(10 * math.log10(np.median(self._noise)), 2),
+            duration_s=self._duration_s,
+            slot_s=stride * period if self._sweeps > 1 else None,
+            noise_floor_db=round(10 * math.log10(np.median(self._floor.noise)), 2),
             burst_count=bursts.count,
             bursts=listed(bursts.table()),
-            carriers=listed(carriers),
+            carriers=listed(carriers.table(self._duration_s)),
             channels=channels,
         )
 
     def activity(self, channels_hz: np.ndarray, width_hz: float) -> Activity:
         """A row for each sweep, or each nth if they are too many. A missing reading holds over."""
-        stride = -(-(len(self._edges) - 1) * len(channels_hz) // MAX_ACTIVITY_CELLS)
-        latest, rows = np.zeros(len(channels_hz)), []
-        for first, _, _, snr in self._readings(channels_hz, width_hz):
-            snr = held_over(latest, snr)[1:]
+        stride = -(-self._sweeps * len(channels_hz) // MAX_ACTIVITY_CELLS)
+        latest = np.zeros(len(channels_hz))
+        rows = []
+        for block in self._blocks(channels_hz, width_hz):
+            snr = held_over(latest, block.snr)[1:]
             latest = snr[-1]
-            rows.append(snr[-first % stride :: stride].astype(np.float32))
+            rows.append(snr[-block.first % stride :: stride].astype(np.float32))
         snr_db = in_decibels(np.vstack(rows))
-        return Activity(self._edges[:-1:stride], float(self._edges[-1]), snr_db)
+        return Activity(self._times.starts_s[::stride], self._duration_s, snr_db)
 
-    def _readings(
-        self, channels_hz: np.ndarray, width_hz: float
-    ) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
-        """Blocks of sweeps, with NaN for what was not read.
-
-        Each is its first sweep's number, power, the excess in busy bins, and the channels' SNR.
-        """
-        bins, reach = self._file.frequencies_hz, max(width_hz, self._file.step_hz) / 2
+    def _blocks(self, channels_hz: np.ndarray, width_hz: float) -> Iterator[Block]:
+        """The last pass."""
+        bins = self._file.frequencies_hz
+        reach = max(width_hz, self._file.step_hz) / 2
         nearest = np.rint(np.interp(channels_hz, bins, np.arange(len(bins)))).astype(int)
         first = np.minimum(bins.searchsorted(channels_hz - reach), nearest)
         stop = np.maximum(bins.searchsorted(channels_hz + reach), nearest + 1)
         bounds = np.column_stack([first, stop]).ravel()
-        sweeps, block = len(self._edges) - 1, -(-_BLOCK_CELLS // len(bins))
-        every_bin = np.add.reduceat(np.r_[self._noise, 0], bounds)[::2]
+        floor = self._floor.noise
+        every_bin = np.add.reduceat(np.r_[floor, 0], bounds)[::2]
 
         def by_channel(cells: np.ndarray) -> np.ndarray:
             return np.add.reduceat(np.pad(cells, ((0, 0), (0, 1))), bounds, axis=1)[:, ::2]
 
-        with self._levels as stored:
-            stored.seek(0)
-            for sweep in range(0, sweeps, block):
-                self._progress("bursts", sweep / sweeps)
-                levels = np.frombuffer(stored.read(4 * block * len(bins)), np.float32)
-                power = np.exp(levels.astype(float) * (np.log(10) / 10)).reshape(-1, len(bins))
-                excess = (power - self._noise) * (power > self._limit)
+        with self._levels:
+            for sweep, power in self._powers():
+                self._progress("bursts", sweep / self._sweeps)
+                excess = (power - floor) * (power > floor * self._floor.ratio)
                 unread = np.isnan(power)
-                noise = by_channel(self._noise * ~unread) if unread.any() else every_bin
+                noise = by_channel(floor * ~unread) if unread.any() else every_bin
                 snr = by_channel(np.fmax(excess, 0)) / np.where(noise > 0, noise, np.nan)
-                yield sweep, power, excess, snr
+                yield Block(sweep, power, excess, snr)
 
-    def _floor(self, levels: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each bin's mean noise power, and the power above which it is busy."""
-        if np.isnan(levels).all():
-            raise InputError(f"{self._file.path} has no level that is a finite number")
-        # The files do not say how much was averaged, but the scatter of the readings does:
-        # the log of Gamma(k) has a variance near 1 / (k - 1/2).
-        jumps = abs(np.diff(levels, axis=0 if len(levels) > 2 else 1))
-        jumps = jumps[jumps >= 0]
-        spread = np.median(jumps) / 0.954 * np.log(10) / 10 if len(jumps) else 0
-        shape = max(1, 1 / max(spread, 0.01) ** 2 + 0.2)
-        bins = np.arange(levels.shape[1])
-        stretches = len(bins) // max(_STRETCH_BINS, _STRETCH_HZ / self._file.step_hz)
-        middles, quiet = [], []
-        for part in np.array_split(bins, max(1, int(stretches))):
-            if not np.isnan(cells := levels[:, part[0] : part[-1] + 1]).all():
-                middles.append(part.mean())
-                quiet.append(np.nanquantile(cells, _QUIET_SHARE))
-        noise = 10 ** (np.interp(bins, middles, quiet) / 10) * shape
-        noise /= gammaincinv(shape, _QUIET_SHARE)
-        ratio = gammainccinv(shape, 0.01 / (sweeps * len(bins))) / shape
-        return noise, noise * max(_LEAST_RATIO, 1.2 * ratio)
+    def _powers(self) -> Iterator[tuple[int, np.ndarray]]:
+        """Blocks of power [sweep, bin], each with its first sweep's number."""
+        count = -(-_BLOCK_CELLS // self._bins)
+        for first in range(0, self._sweeps, count):
+            yield first, np.exp(self._read(first, count) * np.float32(np.log(10) / 10))
 
+    def _sample(self) -> np.ndarray:
+        """Sweeps at random, since even steps could keep time with a periodic transmitter."""
+        count = min(self._sweeps, np.clip(_SAMPLED_CELLS // self._bins, *_SAMPLED_SWEEPS))
+        chosen = np.random.default_rng(0).choice(self._sweeps, count, replace=False)
+        return np.vstack([self._read(sweep, 1) for sweep in sorted(chosen.tolist())])
 
-def _edges(times: np.ndarray) -> np.ndarray:
-    """When each sweep starts and the last one ends, from 0."""
-    steps = np.diff(times)
-    usual = np.median(steps[steps > 0]) if (steps > 0).any() else 1.0
-    steps[steps < 0] = usual  # the clock was set back
-    if (steps == 0).any():  # whole seconds, with several sweeps in some
-        running = steps <= _PAUSE * usual
-        seconds = steps[running].sum() + usual * (1 + (~running).sum())
-        steps[running] = usual = seconds / len(times)
-    return np.cumsum([0, *steps, usual])
+    def _read(self, first: int, count: int) -> np.ndarray:
+        """dB [sweep, bin]."""
+        self._levels.seek(4 * first * self._bins)
+        data = self._levels.read(4 * count * self._bins)
+        return np.frombuffer(data, np.float32).reshape(-1, self._bins)

@@ -11,7 +11,7 @@ import sigmf
 from support import cogradio, cogradio_json, shared_file
 
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.survey import findings, sweep_bursts, sweep_rows, sweeps
+from cogradio.flowgraphs.survey import findings, sweep_bursts, sweep_lines, sweeps
 from cogradio.flowgraphs.survey.activity import channel_activity, check_recording
 from cogradio.flowgraphs.survey.sources import open_recording
 from cogradio.flowgraphs.survey.survey import survey
@@ -162,14 +162,15 @@ def write_sweeps(path, idle, averaged=50, per_second=0.1):
 
 @pytest.mark.parametrize(("averaged", "per_second", "kept"), [(50, 0.1, 2**22), (1, 4, 4000)])
 def test_a_markov_channel_in_sweeps(tmp_path, monkeypatch, averaged, per_second, kept):
-    monkeypatch.setattr(sweeps, "_KEPT_CELLS", kept)
+    monkeypatch.setattr(sweeps, "_CELLS_IN_MEMORY", kept)
+    monkeypatch.setattr(sweeps, "_SAMPLED_CELLS", kept)
     idle = np.cumsum(np.random.default_rng(2).random(400) < 0.2) % 2 == 0
     path = write_sweeps(tmp_path / "s.csv", idle, averaged, per_second)
     found = survey(open_recording(path))
     assert found.noise_floor_db == pytest.approx(-60, abs=1)
     assert found.slot_s == pytest.approx(1 / per_second)
     (busy,) = [channel for channel in found.channels if channel.duty_cycle]
-    truth = 103.5e6, 1 - idle.mean(), idle[1:][~idle[:-1]].mean(), idle[1:][idle[:-1]].mean()
+    truth = 103e6, 1 - idle.mean(), idle[1:][~idle[:-1]].mean(), idle[1:][idle[:-1]].mean()
     assert (busy.frequency_hz, busy.duty_cycle, busy.p01, busy.p11) == pytest.approx(truth)
     assert found.burst_count == (np.diff(1 * idle, prepend=1) < 0).sum()
 
@@ -192,7 +193,7 @@ def test_sweeps_read_in_small_pieces_give_the_same_survey(tmp_path, monkeypatch)
     path = write_sweeps(tmp_path / "s.csv", np.arange(60) % 8 < 3)
     path.write_text(path.read_text().replace("-40.00", "nan", 2))
     whole = survey(open_recording(path), slot_s=20)
-    monkeypatch.setattr(sweep_rows, "_BATCH", 300)
+    monkeypatch.setattr(sweep_lines, "_BATCH", 300)
     monkeypatch.setattr(sweeps, "_BLOCK_CELLS", 50)
     assert survey(open_recording(path), slot_s=20) == whole
     assert whole.burst_count == 8
@@ -223,7 +224,7 @@ def test_a_file_that_shrinks_while_it_is_read(tmp_path):
         survey(file)
 
 
-def test_sweeps_from_a_spreadsheet_or_cut_short(tmp_path):
+def test_sweeps_from_a_spreadsheet_or_damaged(tmp_path):
     path = write_sweeps(tmp_path / "s.csv", np.arange(40) % 8 < 3)
     text, clean = path.read_text(), survey(open_recording(path))
     saved = text.replace(", ", ";").replace(".", ",").replace("nan", "-1,#J").replace("\n", "\r\n")
@@ -234,7 +235,7 @@ def test_sweeps_from_a_spreadsheet_or_cut_short(tmp_path):
     path.write_text(text.replace("2025-01-01", "01/01/2025"))
     with pytest.raises(InputError, match="line 13: expected a time like"):
         survey(open_recording(path))
-    path.write_text(text[:-30])
+    path.write_text(text[:-30] + "\n" + text)
     with pytest.raises(InputError, match="line 80: truncated"):
         survey(open_recording(path))
 
@@ -244,7 +245,8 @@ def test_sweeps_from_a_spreadsheet_or_cut_short(tmp_path):
     [
         ("rtlpower_90-110M_fm", 120, -14.6, (0.25, 0.5)),
         ("rtlpower_80-1000M", 920, -23.8, (0.14, 0.2)),
-        ("hackrf_0-6000M_single", 6000, -64.7, (0.003, 0.02)),
+        # Its median is -64.7 dB. The floor is the mean, 1.6 dB higher where nothing is averaged.
+        ("hackrf_0-6000M_single", 6000, -63.1, (0.003, 0.02)),
     ],
 )
 def test_real_sweeps(name, bins, floor, busy):
