@@ -42,10 +42,11 @@ class SweepCarriers:
         self._floor = floor
         counts = _count(blocks, floor)
         self._excess = counts.excess / np.maximum(counts.read, 1)
-        steady = _steady(counts, floor.shape)
-        keyed = _keyed(counts, floor.shape) & ~steady
+        self._steady = _steady(counts, floor.shape)
+        keyed = _keyed(counts, floor.shape) & ~self._steady
         raised = self._number_runs((2 * counts.low < counts.read) & ~keyed)
-        self._bins = steady | ((2 * counts.busy > counts.read) & _sharing(raised, steady))
+        mostly_busy = (2 * counts.busy > counts.read) & ~keyed
+        self._bins = _sharing(self._number_runs(self._steady | mostly_busy), self._steady)
         self._numbers = self._number_carriers(raised, clear=2 * counts.high > counts.read)
         self._skirts = self._find_skirts(raised, keyed)
 
@@ -70,23 +71,23 @@ class SweepCarriers:
         bins, firsts, stops = self._skirts
         if len(bins):
             noise = self._floor.noise
-            least = noise + self._excess * self._bins  # a fade of its edge is no gap in a carrier
+            least = noise + self._excess * self._steady  # a fade is no gap in a carrier
             log_snr = np.log(np.fmax(power, least) / noise)
             sums = np.cumsum(np.pad(log_snr, ((0, 0), (1, 0))), axis=1)
             between = (sums[:, stops] - sums[:, firsts]) / (stops - firsts)
             excess[:, bins] *= log_snr[:, bins] > between + np.log(self._floor.ratio)
-        excess[:, self._bins] = 0
+        excess[:, self._steady] = 0
 
     def _find_skirts(self, raised: np.ndarray, keyed: np.ndarray) -> Skirts:
         """The bins within a carrier's own width of it, but for those that switch on and off."""
-        if not self._bins.any():
+        if not self._steady.any():
             return Skirts(*np.empty((3, 0), int))
         hz = self._file.frequencies_hz
-        carriers = np.flatnonzero(self._bins)
+        carriers = np.flatnonzero(self._steady)
         nearest = carriers[np.rint(np.interp(hz, hz[carriers], range(len(carriers)))).astype(int)]
         widths = np.bincount(raised)[raised[nearest]]
         near = abs(hz - hz[nearest]) < (widths + 0.5) * self._file.step_hz
-        bins = np.flatnonzero(near & ~keyed & ~self._bins)
+        bins = np.flatnonzero(near & ~keyed & ~self._steady)
         edges = nearest[bins]
         return Skirts(bins, np.minimum(edges, bins + 1), np.maximum(edges + 1, bins))
 

@@ -20,6 +20,8 @@ _QUIET_SWEEPS = 0.05  # and the share of the time
 _TAIL = (0.02, 0.08)  # quantiles that are noise even in a busy channel
 _CLUSTER = 0.99  # the share of the noise that its level is taken from
 _SHAPES = np.geomspace(1e4, 1, 60)
+_JUMP_RATIOS = fdtri(2 * _SHAPES, 2 * _SHAPES, 0.75)
+_TAIL_RATIOS = gammaincinv(_SHAPES, _TAIL[1]) / gammaincinv(_SHAPES, _TAIL[0])
 _FALSE_ALARM = 0.01  # for a whole file
 _NOISE_ERROR = 1.2
 _LEAST_RATIO = power_ratio(6)  # a sweep's floor ripples by some dB with each hop
@@ -65,7 +67,7 @@ def _shape_of_jumps(levels: np.ndarray) -> float:
     jumps = abs(jumps[~np.isnan(jumps)])
     if not len(jumps):
         return float(_SHAPES[0])
-    return _shape(np.median(jumps), fdtri(2 * _SHAPES, 2 * _SHAPES, 0.75), 2 / len(jumps) ** 0.5)
+    return _shape(np.median(jumps), _JUMP_RATIOS, 2 / len(jumps) ** 0.5)
 
 
 def _shape_of_tail(ordered: np.ndarray) -> float:
@@ -73,8 +75,7 @@ def _shape_of_tail(ordered: np.ndarray) -> float:
     low, high = (int(share * len(ordered)) for share in _TAIL)
     if not low:
         return 1
-    expected = gammaincinv(_SHAPES, _TAIL[1]) / gammaincinv(_SHAPES, _TAIL[0])
-    return _shape(ordered[high] - ordered[low], expected, 15 / len(ordered) ** 0.5)
+    return _shape(ordered[high] - ordered[low], _TAIL_RATIOS, 15 / len(ordered) ** 0.5)
 
 
 def _shape(spread_db: float, ratios: np.ndarray, margin: float) -> float:

@@ -18,7 +18,7 @@ _SMALL_TEXT = 2**22  # which may expand by any amount
 _MAX_TITLE = 100  # lines above the first row
 _ROW = re.compile(r"""(?!#)\W*\d[^,;\t|]*[,;\t|][\s"']*\d+:\d+""")  # a date and a time
 _SEPARATOR = re.compile(r"[,;\t|]")
-_WHOLE_END = re.compile(r"""(\n|[.,]\d\d"?)\Z""")  # both tools print two decimals
+_WHOLE_LEVEL = re.compile(r"""[.,]\d\d"?$""")  # both tools print two decimals
 
 
 class Lines(NamedTuple):
@@ -28,84 +28,94 @@ class Lines(NamedTuple):
     texts: list[str]
 
 
+class _Gzip(gzip.GzipFile):
+    """Gives all that an unfinished file holds, where the error would lose the last read."""
+
+    is_unfinished = False
+
+    def read1(self, size: int = -1) -> bytes:
+        try:
+            return super().read1(size)
+        except EOFError:
+            self.is_unfinished = True
+            return b""
+
+
 def read_lines(
     path: Path, progress: Callable[[float], None], note: Callable[[str], None]
 ) -> Iterator[Lines]:
     """Titles, headers, remarks and empty rows are left out, and so is a last row that was cut."""
-    batch = Lines([], [])
-    length = 0
+    latest = Lines([], [])  # held back, as it may be the last
     first_row = ""
+    number = 0
     broken = 0  # the number of a line that begins like a row, but is none
-    for number, line in enumerate(_text(path, progress, note), 1):
-        is_row = _ROW.match(line)
-        if not is_row and not first_row:
-            if number > _MAX_TITLE:
-                return
+    for text in _text(path, progress, note):
+        batch = Lines([], [])
+        before = number
+        for number, line in enumerate(text.removesuffix("\n").split("\n"), before + 1):
+            if _ROW.match(line):
+                batch.numbers.append(number)
+                batch.texts.append(line)
+            elif not (first_row or batch.texts):
+                if number > _MAX_TITLE:
+                    return
+            elif line.lstrip(" \"'")[:1].isdigit():
+                broken = broken or number
+        if not batch.texts:
             continue
-        if not is_row and not line.lstrip(" \"'")[:1].isdigit():
-            continue
-        if broken:
+        if 0 < broken < batch.numbers[-1]:
             raise row_error(path, broken, "truncated, or does not start with a date and a time")
-        if not is_row:
-            broken = number
-            continue
-        if length > _BATCH:
-            yield batch
-            batch = Lines([], [])
-            length = 0
-        first_row = first_row or line
-        batch.numbers.append(number)
-        batch.texts.append(line)
-        length += len(line)
-    if first_row and not broken and _is_cut(batch.texts[-1], first_row):
-        batch.texts.pop()
-        broken = batch.numbers.pop()
+        if latest.texts:
+            yield latest
+        latest = batch
+        first_row = first_row or batch.texts[0]
+    if first_row and not broken:
+        is_ended = text.endswith("\n") or latest.numbers[-1] < number
+        if _is_cut(latest.texts[-1], is_ended, first_row):
+            latest.texts.pop()
+            broken = latest.numbers.pop()
     if broken:
         note(f"{path} line {broken}: the last row is cut short, as by Ctrl-C, and is left out")
-    if batch.texts:
-        yield batch
+    if latest.texts:
+        yield latest
 
 
 def row_error(path: Path, number: int, cause: str) -> InputError:
     return InputError(f"{path} line {number}: {cause}")
 
 
-def _is_cut(row: str, first_row: str) -> bool:
+def _is_cut(row: str, is_ended: bool, first_row: str) -> bool:
     separator = _SEPARATOR.findall(first_row)[0]
-    return row.count(separator) < first_row.count(separator) or not _WHOLE_END.search(row)
+    lacks_cells = row.count(separator) < first_row.count(separator)
+    return lacks_cells or not (is_ended or _WHOLE_LEVEL.search(row))
 
 
 def _text(
     path: Path, progress: Callable[[float], None], note: Callable[[str], None]
 ) -> Iterator[str]:
-    """Line by line, since a larger read would lose the end of an unfinished gzip file."""
+    """Many whole lines at a time."""
     size = path.stat().st_size
     with path.open("rb") as stored:
-        unpacked = gzip.GzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored
-        text = io.TextIOWrapper(unpacked, encoding="utf-8-sig", errors="replace")
+        unpacked = _Gzip(fileobj=stored) if path.suffix.lower() == ".gz" else stored
+        file = io.TextIOWrapper(unpacked, encoding="utf-8-sig", errors="replace")
         length = 0
-        next_check = 0
         try:
-            while line := text.readline(_MAX_LINE):
-                length += len(line)
-                if length > next_check:
-                    next_check = length + _BATCH
-                    _check_size(path, len(line), length, stored.tell(), size)
-                    progress(stored.tell() / size)
-                yield line
-        except EOFError:
-            note(f"{path} ends early, as when gzip is stopped; its whole rows are read")
+            while text := file.read(_BATCH) + file.readline(_MAX_LINE):
+                if len(text) >= _BATCH + _MAX_LINE:
+                    raise InputError(f"{path} has a line of more than {_MAX_LINE:,} characters")
+                length += len(text)
+                if length > _SMALL_TEXT:
+                    _check_size(path, size, expansion=length / stored.tell())
+                progress(stored.tell() / size)
+                yield text
         except (gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"{path} is damaged, or not a gzip file: {error}") from None
+        if isinstance(unpacked, _Gzip) and unpacked.is_unfinished:
+            note(f"{path} ends early, as when gzip is stopped; its whole rows are read")
 
 
-def _check_size(path: Path, line: int, length: int, position: int, size: int) -> None:
-    """The first `position` bytes gave `length` characters, which foretells the whole."""
-    if line >= _MAX_LINE:
-        raise InputError(f"{path} has a line of more than {_MAX_LINE:,} characters")
-    if length < _SMALL_TEXT:
-        return
-    expansion = length / position
+def _check_size(path: Path, size: int, expansion: float) -> None:
+    """The `expansion` of what has been read foretells the whole."""
     if expansion > _MAX_EXPANSION:
         raise InputError(f"{path} unpacks to over {_MAX_EXPANSION} times its size; unpack it first")
     if expansion * size > _MAX_TEXT:

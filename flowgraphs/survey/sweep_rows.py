@@ -1,6 +1,7 @@
 """The CSV of rtl_power and hackrf_sweep: date, time, low Hz, high Hz, step Hz, samples, dB, …"""
 
 import contextlib
+import math
 import re
 from datetime import datetime
 from functools import lru_cache
@@ -30,7 +31,7 @@ class Rows(NamedTuple):
 def parse_rows(path: Path, lines: Lines, with_levels: bool = True) -> Rows:
     """Rows are parsed many at a time, as a call for each would cost more than its numbers."""
     mark = next((mark for mark in ";\t|" if mark in lines.texts[0][:24]), ",")
-    text = "".join(lines.texts).removesuffix("\n").replace('"', "").replace("−", "-")
+    text = "\n".join(lines.texts).replace('"', "").replace("−", "-")
     if mark != ",":
         text = text.replace(",", ".").replace(mark, ",")
     cells = [row.rstrip(", ").split(",", 2) for row in text.split("\n")]
@@ -62,7 +63,8 @@ def _numbers(path: Path, lines: list[int], rests: list[str]) -> np.ndarray:
 def row_time(path: Path, number: int, date: str, time: str) -> float:
     with contextlib.suppress(ValueError):
         hours, minutes, seconds = map(float, time.split(":"))
-        if np.isfinite(time_s := _midnight(date) + 3600 * hours + 60 * minutes + seconds):
+        time_s = _midnight(date) + 3600 * hours + 60 * minutes + seconds
+        if math.isfinite(time_s):
             return time_s
     raise row_error(path, number, f"expected a time like 2024-12-31, 23:59:59, not {date},{time}")
 
