@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import grey_opening
+from scipy.ndimage import grey_opening, median_filter
 from scipy.special import gammainc, gammaincinv
 
 from cogradio.flowgraphs.survey.findings import runs
@@ -12,6 +12,7 @@ from cogradio.flowgraphs.survey.spectra import ABSURD, BLOCKS, CELL, Spectra
 _SAMPLED, _EXCERPT = 2**21, 2**14  # samples in all, and at least in each place
 _QUIET_SHARE = 0.02  # the least time for which a frequency must be idle
 _TILE = 4  # rows
+_NEIGHBOURS = 9  # bins
 _LOUDEST_NOISE = 1e-3
 _RAREST_SILENCE = 1e-6  # a run of zeros that is less likely is a dropout
 _DC_DRIFT = 0.01  # the share of the offset's power that may remain after subtracting it
@@ -67,6 +68,7 @@ def measure_background(spectra: Spectra, spans: list[range]) -> Background:
             return silence
     # Cells of zeros had no offset taken from them.
     floor = float(noise.mean() + dc_power * sounding[~lost].mean())
+    level = np.maximum(level, _least_plausible(noise))
     # Stop bands are not trusted to stay empty, and a short recording's estimate is rough.
     level = np.maximum(level, max(least, noise.mean() / 4)) * (1 + 1 / np.sqrt(len(tiles)))
     level[size // 2 - 1 : size // 2 + 2] += _DC_DRIFT * dc_power * size * np.array([1, 4, 1]) / 6
@@ -115,6 +117,11 @@ def _quiet_spectrum(tiles: np.ndarray, rows: np.ndarray, rounding: float) -> np.
     return np.minimum(quiet_level(tiles, _TILE * BLOCKS, rounding), 1.1 * calm.mean(axis=0))
 
 
+def _least_plausible(level: np.ndarray) -> np.ndarray:
+    """With few readings, a bin's lowest cluster can be a chance handful, far below those nearby."""
+    return 0.7 * median_filter(level, _NEIGHBOURS, mode="wrap")
+
+
 def _excerpts(spectra: Spectra, spans: list[range]) -> list[np.ndarray]:
     """Samples from all over the spans, or nearly all of them if they are few."""
     size, file = spectra.size, spectra.file
@@ -150,7 +157,8 @@ def _separate_carriers(
 ) -> tuple[np.ndarray, list[Carrier]]:
     """The noise under the peaks of `level`, and those peaks, which it raises to their median."""
     size, noise, carriers = len(level), level.copy(), []
-    baseline = grey_opening(level, int(_WIDEST_CARRIER * size) | 1, mode="wrap")
+    filled = np.maximum(level, _least_plausible(level))
+    baseline = grey_opening(filled, int(_WIDEST_CARRIER * size) | 1, mode="wrap")
     ratio = level / np.maximum(baseline, max(least, baseline.mean() / 4))
     for first, stop in runs(ratio > 2):
         usual = np.maximum(np.median(tiles[:, first:stop], axis=0), level[first:stop])

@@ -137,6 +137,12 @@ def test_quiet_8_bit_captures(band, lsb):
     assert_bursts(air.survey("cu8"), [(0.3, 0.4, 40e3)])
 
 
+def test_short_recordings_of_noise_alone(tmp_path):
+    for seed in range(40):
+        found = Band(tmp_path, 20e6, 0.005, seed).survey()
+        assert (found.bursts, found.carriers) == ([], [])
+
+
 def test_digital_silence(band):
     air = band()
     air.samples *= 0
