@@ -31,7 +31,7 @@ def open_wav(path: Path) -> IqFile:
     stream = path.open("rb")
     try:
         with soundfile.SoundFile(stream) as sound:
-            start = stream.tell()
+            start = stream.tell()  # it leaves the stream at the first sample
             _check_holds_iq(path, sound.channels, sound.subtype, sound.format, sound.endian)
             component = _COMPONENTS[sound.subtype]
             sample_bytes = 2 * component.itemsize
