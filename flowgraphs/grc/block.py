@@ -1,4 +1,8 @@
-"""What the blocks share: ports that outlive a bad message, and a log that does not flood."""
+"""What the blocks share: ports that outlive a bad message, and a log that does not flood.
+
+No block enlarges a stream buffer to gain speed. `unlock` empties every buffer of a flowgraph
+(`flat_flowgraph::merge_connections` resets their indices), so a larger one loses more frames.
+"""
 
 import math
 import time
@@ -11,8 +15,6 @@ from gnuradio import gr
 from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.grc.messages import Pmt, symbol
 
-# With GNU Radio's default of 8,192, the calls into Python would cost more than the modem.
-BUFFER_SAMPLES = 2**18
 _QUIET_S = 5.0  # between two warnings on one subject
 
 
@@ -51,12 +53,13 @@ class Block(gr.basic_block):
         if now_s < self._warned_s.get(subject, -math.inf) + _QUIET_S:
             self._unsaid[subject] += 1
             return
-        self._warned_s[subject], unsaid = now_s, self._unsaid.pop(subject, 0)
+        self._warned_s[subject] = now_s
+        unsaid = self._unsaid.pop(subject, 0)
         self.log.warn(text + (f" (and {unsaid} more since the last warning)" if unsaid else ""))
 
 
 class Listener(Block):
-    """A block that takes samples in large pieces, yet strands none that it could use."""
+    """A block that takes all the samples that have come, and so strands none that it could use."""
 
     def __init__(
         self, name: str, antennas: int, outputs: Sequence[type] = (), step: int = 1
@@ -65,16 +68,6 @@ class Listener(Block):
         super().__init__(name, checked_antennas(antennas), outputs)
         self._step = step
         self.set_relative_rate(1, step)
-        self.stop()
-
-    def start(self) -> bool:
-        self.set_output_multiple(1)
-        return True
-
-    def stop(self) -> bool:
-        # The upstream buffer is sized, before `start`, to hold two such multiples.
-        self.set_output_multiple(max(BUFFER_SAMPLES // (2 * self._step), 1))
-        return True
 
     def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
         return [self._step] * ninputs

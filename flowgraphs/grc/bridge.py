@@ -76,7 +76,10 @@ class Bridge(Block):
     def start(self) -> bool:
         try:
             if self._stopping.is_set():  # as after `lock` and `unlock`
+                waiting = self._gate.withdraw()
                 self._open()
+                for message in waiting:
+                    self._ask(message)
         except (InputError, RadioError) as error:
             self.log.error(f"no daemon can join: {error}")
             return False
@@ -90,8 +93,6 @@ class Bridge(Block):
         if self._thread.is_alive():
             self._thread.join()
         self._resources.close()
-        for message in self._gate.withdraw():
-            self.publish("dropped", message)
         return True
 
     def _open(self) -> None:

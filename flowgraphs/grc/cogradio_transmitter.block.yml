@@ -37,6 +37,7 @@ documentation: |-
 
   Method: a mode, a modulation and a code, as in stbc-16qam-3/4; 'cogradio methods' lists them. One antenna sends only siso.
   Padding: zeros after each frame. The receiver needs up to 320, and filters on the way hold back a few more.
+  Minoutbuf: set it to 32768 before a tagged stream block, which needs a whole burst in the buffer.
 
   pdus: 'method', 'frame_id' and 'power_db' in the metadata hold for that frame.
   method: a name, or a dictionary with 'method' and optionally 'power_db', for the PDUs that follow.

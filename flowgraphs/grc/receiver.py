@@ -17,10 +17,16 @@ class Receiver(Listener):
 
     def __init__(self, antennas: int = 1) -> None:
         super().__init__("receiver", antennas)
-        self._antennas, self._receiver = antennas, receiver.Receiver(antennas)
+        self._antennas = antennas
+        self._receiver = receiver.Receiver(antennas)
         # Compile the kernels before the flowgraph's clock runs.
         receiver.Receiver(antennas).push(np.zeros((antennas, 1), np.complex64))
         self.offer("ok", "fail")
+
+    def start(self) -> bool:
+        # `unlock` leaves a gap in the stream. A frame cut short by it would hide the next one.
+        self._receiver.discard()
+        return True
 
     def general_work(self, inputs: Sequence[np.ndarray], _outputs: Sequence[np.ndarray]) -> int:
         count = min(map(len, inputs))

@@ -11,7 +11,7 @@ import pmt
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.units import power_ratio
 from cogradio.flowgraphs.grc import messages
-from cogradio.flowgraphs.grc.block import BUFFER_SAMPLES, Block, checked_antennas
+from cogradio.flowgraphs.grc.block import Block, checked_antennas
 from cogradio.flowgraphs.grc.messages import Pmt, field
 from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM
 from cogradio.flowgraphs.modem.formats import SISO, Format, offered_methods
@@ -50,19 +50,26 @@ class Transmitter(Block):
         self._padding, self._length_tag = padding, pmt.intern(length_tag)
         self._frame_id, self._power_db, self._beam = 0, 0.0, DEFAULT_BEAM
         self._queue: deque[_Frame] = deque()
+        self._frame: _Frame | None = None  # the last that was begun
         self._burst: np.ndarray = np.empty((antennas, 0), np.complex64)  # what is left of it
         self._zeros = 0  # that follow it
         self.set_method(method)
         # This checks the addresses, and compiles the kernels before the flowgraph's clock runs.
         data_frame(self._header(0, self._format, b"\0"), b"\0", antennas)
-        for antenna in range(antennas):
-            self.set_min_output_buffer(antenna, BUFFER_SAMPLES + 2 * padding)
         self.accept("pdus", self._enqueue)
         self.accept("method", self._follow)
         self.accept("beam", self._steer)
 
     def set_method(self, method: str) -> None:
         self._format = _format_named(method, self._antennas)
+
+    def start(self) -> bool:
+        # After `unlock`, the start of a half-written burst is gone, and its tags with it.
+        if self._frame and self._burst.size:
+            self._queue.appendleft(self._frame)
+        self._burst = self._burst[:, :0]
+        self._zeros = 0
+        return True
 
     def general_work(self, _inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
         done, room = 0, len(outputs[0])
@@ -124,6 +131,7 @@ class Transmitter(Block):
             return
         if frame.power_db:
             self._burst *= power_ratio(frame.power_db / 2)
+        self._frame = frame
         self._zeros = self._padding
         tags = [(self._length_tag, pmt.from_long(self._burst.shape[1] + self._padding))]
         tags += [

@@ -72,6 +72,11 @@ class Receiver:
                 frames += self._scan()
         return frames
 
+    def discard(self) -> None:
+        """Give up a frame that has only partly come, as after a gap in the stream."""
+        self._scanned = self._filled
+        self._needed = 0
+
     def _drop_scanned(self) -> None:
         dropped = self._scanned - sync.LOOK_BEHIND
         self._samples[:, : self._filled - dropped] = self._samples[:, dropped : self._filled]

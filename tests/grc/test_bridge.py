@@ -209,22 +209,27 @@ def test_malformed_messages_are_named_and_harm_nothing(graph, running, join, log
 def test_the_socket_is_private_taken_once_and_gone_at_the_stop(
     graph, running, join, runtime_folder
 ):
-    bridge, taps = running()
+    bridge, _ = running()
     assert bridge.endpoint == plan("radio.profile=Bridge").config.radio.endpoint
     assert stat.S_IMODE(Path(bridge.endpoint.removeprefix("ipc://")).stat().st_mode) == 0o600
     with pytest.raises(InputError, match="in use by another radio"):
         Bridge(METHODS)
     with pytest.raises(InputError, match="open to anyone"):
         Bridge(METHODS, "tcp://127.0.0.1:5555")
-    handled(graph, bridge, "in", "waiting")
-    graph.lock()
-    graph.unlock()
-    assert list(map(str, taps["dropped"](1))) == ["waiting"]
-    graph.post(bridge, "in", True)
-    join(bridge).send(0)
+    join(bridge)
     graph.stop()
     graph.wait()
     assert not list(runtime_folder.iterdir())
+
+
+def test_frames_that_wait_for_a_decision_outlast_lock_and_unlock(graph, running, join):
+    bridge, taps = running()
+    handled(graph, bridge, "in", graph.pdu(b"a"), graph.pdu(b"b"))
+    graph.lock()
+    graph.unlock()
+    join(bridge).send(0, 0)
+    assert [bytes(pmt.u8vector_elements(pmt.cdr(pdu))) for pdu in taps["out"](2)] == [b"a", b"b"]
+    assert not taps["dropped"]()
 
 
 def test_methods_are_ranked_within_their_modes():
