@@ -33,7 +33,8 @@ def build_channels(
     transmit, receive = antennas
     flat = ORTHOGONAL[:receive, :transmit].copy()
     if scenario.trace is not None:
-        return [_replay(read_trace(scenario.trace, antennas), scenario.trace_speed, flat)] * count
+        trace = read_trace(scenario.trace, antennas, scenario.trace_hints)
+        return [_replay(trace, scenario.trace_speed, flat)] * count
     amplitude = power_ratio(scenario.snr_db / 2)
     if scenario.fading == "awgn":
         return [lambda _: amplitude * flat] * count

@@ -36,7 +36,7 @@ def check_scenario(
         if name.lower() not in known:
             raise InputError(f"scenario.broken: there is no {name!r}{nearest(name, known)}")
     if scenario.trace is not None:
-        read_trace(scenario.trace, antennas)
+        read_trace(scenario.trace, antennas, scenario.trace_hints)
     if scenario.recording is not None:
         if scenario.primaries:
             raise InputError("scenario: give primaries or a recording of them, not both")

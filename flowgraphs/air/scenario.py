@@ -11,6 +11,19 @@ from cogradio.engine.units import Decibels, Hertz, Probability, Seconds
 MAX_DELAY_SPREAD = 16  # samples: the whole cyclic prefix
 
 Slots = Annotated[int, Meta(ge=0, le=1000)]
+TimeUnit = Literal["ns", "us", "ms", "s", "min", "h", "day"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+SnrUnit = Literal["db", "linear"]
+
+
+class CsvHints(Struct, frozen=True):
+    """What the user has said about a CSV trace. The rest is taken from the file."""
+
+    time_column: str | None = None
+    time_unit: TimeUnit | None = None
+    date_order: DateOrder | None = None
+    snr_column: str | None = None
+    snr_unit: SnrUnit | None = None
 
 
 class Scenario(Struct, frozen=True):
@@ -22,6 +35,11 @@ class Scenario(Struct, frozen=True):
     offset_ppm: Annotated[float, Meta(ge=-100, le=100, extra={"unit": "ppm"})] = 2.0
     trace: Path | None = None  # replaces fading, snr_db, doppler_hz, correlation and delay_spread_s
     trace_speed: Annotated[float, Meta(gt=0, le=1e9)] = 1.0
+    trace_time_column: str | None = None  # these five say what a CSV leaves ambiguous
+    trace_time_unit: TimeUnit | None = None
+    trace_date_order: DateOrder | None = None
+    trace_snr_column: str | None = None
+    trace_snr_unit: SnrUnit | None = None
     primaries: tuple[PrimaryUser, ...] = ()
     recording: Path | None = None  # of a band, in place of `primaries`
     recording_rate: Hertz | None = None
@@ -39,6 +57,16 @@ class Scenario(Struct, frozen=True):
     feedback_loss: Probability = 0.0
     feedback_delay: Slots = 0
     feedback_jitter: Slots = 0  # up to so much more delay, drawn for each frame
+
+    @property
+    def trace_hints(self) -> CsvHints:
+        return CsvHints(
+            time_column=self.trace_time_column,
+            time_unit=self.trace_time_unit,
+            date_order=self.trace_date_order,
+            snr_column=self.trace_snr_column,
+            snr_unit=self.trace_snr_unit,
+        )
 
     @property
     def recording_hints(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Measured channels: MIMO responses in .npz, and SNR over time in CSV or a run log."""
+"""Measured channels: MIMO responses in .npz or a CSI log, and SNR over time in CSV or a run log."""
 
 import zipfile
 from functools import lru_cache
@@ -8,32 +8,41 @@ from typing import NamedTuple
 import numpy as np
 
 from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.air.csi_log import read_csi_log
+from cogradio.flowgraphs.air.csi_records import csi_format
 from cogradio.flowgraphs.air.logged_snr import is_run_log, read_run_log
+from cogradio.flowgraphs.air.scenario import CsvHints
 from cogradio.flowgraphs.air.snr_csv import read_csv
 
 MAX_TRACE_BYTES = 2**30
+_NO_HINTS = CsvHints()
 
 
 class Trace(NamedTuple):
+    """A measured channel. Each row holds until the next, and the trace repeats at its end."""
+
     times: np.ndarray  # seconds from the first row
     rows: np.ndarray  # SNR in dB, or responses [time, subcarrier, receive, transmit]
 
-    def row_at(self, time_s: float) -> int:
-        """Each row holds until the next, the last as long as the one before it; then it repeats."""
+    @property
+    def duration_s(self) -> float:
+        """The last row holds as long as the one before it."""
         last = self.times[-1]
-        if last == 0:
+        return float(2 * last - self.times[self.times.searchsorted(last) - 1])
+
+    def row_at(self, time_s: float) -> int:
+        if not (duration_s := self.duration_s):
             return len(self.times) - 1
-        period = 2 * last - self.times[self.times.searchsorted(last) - 1]
-        return int(self.times.searchsorted(time_s % period, side="right")) - 1
+        return int(self.times.searchsorted(time_s % duration_s, side="right")) - 1
 
 
-def read_trace(path: Path, antennas: tuple[int, int]) -> Trace:
+def read_trace(path: Path, antennas: tuple[int, int], hints: CsvHints = _NO_HINTS) -> Trace:
     """`antennas` is (transmit, receive); a trace with more gives its first ones."""
     try:
         status = path.stat()
         if status.st_size > MAX_TRACE_BYTES:
             raise InputError(f"is over {MAX_TRACE_BYTES // 2**30} GiB")
-        return _read(path, antennas, (status.st_ino, status.st_size, status.st_ctime_ns))
+        return _read(path, antennas, hints, (status.st_ino, status.st_size, status.st_ctime_ns))
     except OSError as error:
         raise InputError(f"scenario.trace: cannot read {path}: {error.strerror or error}") from None
     except InputError as error:
@@ -41,11 +50,17 @@ def read_trace(path: Path, antennas: tuple[int, int]) -> Trace:
 
 
 @lru_cache(maxsize=1)  # a comparison checks and plays one trace many times
-def _read(path: Path, antennas: tuple[int, int], _version: tuple[int, ...]) -> Trace:
+def _read(
+    path: Path, antennas: tuple[int, int], hints: CsvHints, _version: tuple[int, ...]
+) -> Trace:
     if path.suffix.lower() == ".npz":
         times, rows = _read_npz(path, antennas)
+    elif log_format := csi_format(path):
+        times, rows = read_csi_log(path, log_format, antennas)
+    elif is_run_log(path):
+        times, rows = read_run_log(path)
     else:
-        times, rows = read_run_log(path) if is_run_log(path) else read_csv(path)
+        times, rows = read_csv(path, hints)
     return Trace(times - times[0], rows)
 
 
@@ -58,7 +73,8 @@ def _read_npz(path: Path, antennas: tuple[int, int]) -> tuple[np.ndarray, np.nda
                 )
             if sum(entry.file_size for entry in packed.infolist()) > MAX_TRACE_BYTES:
                 raise InputError(f"unpacks to over {MAX_TRACE_BYTES // 2**30} GiB")
-            times, responses = archive["t"].astype(float).ravel(), archive["h"].astype(np.complex64)
+            times = archive["t"].astype(float).ravel()
+            responses = archive["h"].astype(np.complex64)
     except (InputError, PermissionError):
         raise
     except Exception as error:  # damage surfaces in zipfile, zlib, tokenize or NumPy

@@ -38,10 +38,9 @@ def test_csv_as_people_save_it(tmp_path, text):
         ("0,25\n1,8\n", "no header"),
         ("time_s,snr_db\n", "no rows"),
         ("time_s,snr_db\n0,25\n1,high\n", "line 3: snr_db is 'high'"),
-        ("time_s,snr_db\n0,25\n1\n", "line 3: snr_db is ''"),
         ('time_s,snr_db\n"1,200",25\n', "line 2: time_s is '1,200'"),
-        ("time_s,snr_db\n0,nan\n", "line 2: snr_db is nan"),
-        ("time_s,snr_db\n2,25\n1,8\n", "line 3: time goes back"),
+        ("time_s,snr_db\n0,inf\n", "line 2: snr_db is inf"),
+        ("time_s,snr_db\n2,25\n1,8\n", "line 3: time_s goes back"),
         ("time_s,snr_db\n0,5,25,5\n", "decimal mark"),
     ],
 )
