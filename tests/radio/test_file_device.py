@@ -1,10 +1,17 @@
 import json
+import re
 
+import numpy as np
 import pytest
 import sigmf
 from support import cogradio, cogradio_json, plan, read_log, sets, shared_file
 
 from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.file_diagnosis import no_frames_notice
+from cogradio.flowgraphs.modem.formats import Format
+from cogradio.flowgraphs.modem.header import DataHeader
+from cogradio.flowgraphs.modem.transmitter import data_frame
+from cogradio.flowgraphs.recording import RecordingWriter
 
 FILE = "radio.profile=file"
 
@@ -65,3 +72,53 @@ def test_a_log_cannot_take_the_place_of_a_recording(config, tmp_path):
     assert "two outputs" in cogradio(*run, *sets("radio.record=air"), status=2).stderr
     cogradio("run", config, "--slots", 3, *sets("radio.record=air"))
     assert "one of the inputs" in cogradio(*run, *sets(FILE, "radio.input=air"), status=2).stderr
+
+
+def frame(method="siso-qpsk-1/2"):
+    """As one antenna hears it."""
+    header = DataHeader(1, 2, 0, 0, *Format.named(method), 200)
+    return data_frame(header, bytes(200), 2).sum(axis=0)
+
+
+def record(path, *parts):
+    """The settings of a 1x1 radio on a new recording of those parts, in noise, at 2 MS/s."""
+    samples = np.hstack([np.zeros(500), *parts, np.zeros(500)])
+    samples += np.random.default_rng(0).normal(0, 0.01, (len(samples), 2)) @ [1, 1j]
+    RecordingWriter(path, 1, 2e6, 915e6).write(samples.astype(np.complex64)[np.newaxis])
+    return FILE, "radio.antennas=1x1", f"radio.input={path}"
+
+
+def test_a_lone_frame_is_found_in_a_long_recording(tmp_path):
+    settings = record(tmp_path / "x", np.zeros(300_000), frame().conj(), np.zeros(700_000))
+    setup = plan(*settings).setup
+    assert no_frames_notice(setup, 1.0).startswith("no frames in x; I and Q are swapped")
+    assert "the first 0.01 s of x; nothing stands out" in no_frames_notice(setup, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("method", "remedy"),
+    [
+        ("stbc-qpsk-1/2", "set radio.antennas to 2x1"),
+        ("vblast-qpsk-1/2", "two antennas"),
+        ("siso-qpsk-uncoded", "cogradio methods"),
+    ],
+)
+def test_frames_of_a_method_that_the_radio_lacks_are_named(tmp_path, method, remedy):
+    notice = no_frames_notice(plan(*record(tmp_path / "x", frame(method))).setup, 1.0)
+    assert method in notice
+    assert remedy in notice
+
+
+def test_a_run_that_ends_within_the_first_frame_blames_no_fault(tmp_path):
+    setup = plan(*record(tmp_path / "x", frame())).setup
+    assert "middle of the first frame" in no_frames_notice(setup, 0.0015)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("frames_swapped", "I and Q are swapped"), ("frames_cfo", r"carrier offset is \+(70|69.9)")],
+)
+def test_the_faults_of_ordinary_recordings_are_named(name, cause):
+    recording = shared_file(f"data/ordinary/{name}.sigmf-meta")
+    setup = plan(FILE, "radio.antennas=1x1", f"radio.input={recording}").setup
+    assert re.search(cause, no_frames_notice(setup, 1.0))
