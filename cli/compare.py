@@ -61,6 +61,8 @@ def compare(
 
         for path in plot:
             plot_comparison(rows, path)
+    for notice in comparison.notices.values():
+        log.warning(notice)
     for failure in failures:
         log.error(failure)
     if failures:

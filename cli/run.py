@@ -38,6 +38,7 @@ def run(
     from cogradio.daemon.requirements import Requirement
     from cogradio.daemon.session import run_session
     from cogradio.daemon.systemd import log_as_service
+    from cogradio.flowgraphs.air.trace_coverage import coverage_notice
 
     if slots is not None and duration is not None:
         raise InputError("give --slots or --duration, not both")
@@ -55,6 +56,12 @@ def run(
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):  # a plug-in may print
         figures = run_session(plan, slots, duration, log, watcher, (file, written))
     print_figures(figures, as_json)
+    if notice := coverage_notice(plan.setup, figures["radio_time_s"]):
+        logging.getLogger(__name__).warning(notice)
+    if plan.setup.source and not figures["frames"]:
+        from cogradio.flowgraphs.file_diagnosis import no_frames_notice  # slow to import
+
+        logging.getLogger(__name__).warning(no_frames_notice(plan.setup, figures["radio_time_s"]))
     if missed := [text for each in requirements if (text := each.shortfall(figures))]:
         logging.getLogger(__name__).error("; ".join(missed))
         raise Exit(1)

@@ -12,6 +12,7 @@ import numpy as np
 
 from cogradio.daemon.config import Plan, resolve_config
 from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.air.trace_coverage import coverage_notice
 from cogradio.hw_profiles.yaml_reader import read_yaml
 from cogradio.lab import entrants
 from cogradio.lab.entrants import Entrant, Row
@@ -47,6 +48,7 @@ class Comparison:
         on_air: bool = False,
     ) -> None:
         self._seeds, self._on_air = seeds, on_air
+        self.notices: dict[Path | None, str] = {}  # one for each trace that was played in part
         field, axes = entrants.field_of(policies), _axes(sweeps)
         for key in map(entrants.key_of, (*overrides, *sweeps)):
             takers = [entrant for entrant in field if entrant.takes(key)]
@@ -81,7 +83,9 @@ class Comparison:
                 for _ in case.variants
             ]
             best = entrants.best(means)
-            config = case.plan(case.variants[means.index(best)]).config
+            config, setup = case.plan(case.variants[means.index(best)])
+            if notice := coverage_notice(setup, best.get("radio_time_s", 0)):
+                self.notices.setdefault(setup.scenario.trace, notice)
             section = config.spectrum if case.entrant.chooses_channels else None
             options = msgspec.to_builtins((section or config.link).options, enc_hook=str)
             rows.append(best | {"options": options})

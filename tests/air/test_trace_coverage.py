@@ -1,5 +1,5 @@
 import pytest
-from support import plan
+from support import cogradio, plan, sets
 
 from cogradio.flowgraphs.air.trace_coverage import coverage_notice
 
@@ -21,3 +21,9 @@ def test_other_runs_are_told_nothing(trace):
     assert coverage_notice(plan(trace).setup, 500.0) is None
     assert coverage_notice(plan(trace).setup, 0.0) is None
     assert coverage_notice(plan().setup, 3.0) is None
+
+
+@pytest.mark.parametrize("command", [["run"], ["compare", "--seeds=1", "--policies=olla,minstrel"]])
+def test_the_commands_say_it_once(config, trace, command):
+    done = cogradio(*command, config, "--slots", 20, *sets("radio.profile=model", trace))
+    assert done.stderr.count("scenario.trace_speed=") == 1

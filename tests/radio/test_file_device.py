@@ -122,3 +122,10 @@ def test_the_faults_of_ordinary_recordings_are_named(name, cause):
     recording = shared_file(f"data/ordinary/{name}.sigmf-meta")
     setup = plan(FILE, "radio.antennas=1x1", f"radio.input={recording}").setup
     assert re.search(cause, no_frames_notice(setup, 1.0))
+
+
+def test_only_a_run_without_frames_says_why(config, tmp_path):
+    swapped = cogradio("run", config, *sets(*record(tmp_path / "swapped", frame().conj())))
+    assert "I and Q are swapped" in swapped.stderr
+    clean = cogradio("run", config, *sets(*record(tmp_path / "clean", frame())))
+    assert "no frames" not in clean.stderr
