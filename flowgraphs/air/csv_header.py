@@ -14,7 +14,7 @@ _DELIMITERS = ("\t;|,", " ")  # a space comes last, as any sentence splits at it
 _TIME_UNITS: dict[TimeUnit, str] = {
     "ns": r"ns|nsec|nanos|nanoseconds?",
     "us": r"[uµμ]s|[uµμ]sec|micros|microseconds?",
-    "ms": r"ms|msecs?|millis|milliseconds?",
+    "ms": r"ms|msecs?|millis|millisec(ond)?s?",
     "s": r"s|secs?|seconds?",
     "min": r"mins?|minutes?",
     "h": r"h|hrs?|hours?",
@@ -22,7 +22,7 @@ _TIME_UNITS: dict[TimeUnit, str] = {
 }
 _TIME_NAME = re.compile(
     r"(t|ts|(date|unix|epoch|elapsed)?time(stamp)?|epoch|elapsed|utc)"
-    f"({'|'.join(_TIME_UNITS.values())})?|(milli)?seconds"
+    f"({'|'.join(_TIME_UNITS.values())})?|(milli)?sec(ond)?s?"
 )
 _TIME_WORD = re.compile(r"\w*time(stamp)?|ts|epoch|elapsed")
 _SNR_WORD = re.compile(r"snr|sinr|snir|cinr|^s_n(_db)?$|signal_(to_)?(interference_\w*)?noise")
@@ -51,10 +51,9 @@ def find_header(lines: Sequence[str], hints: CsvHints) -> Header:
     for delimiters in _DELIMITERS:
         candidate = None
         for number, line in enumerate(lines, start=1):
-            if delimiter := next(
-                (each for each in delimiters if _names_both(line, each, hints)), ""
-            ):
-                candidate = _Line(number, delimiter, _split(line, delimiter))
+            fitting = [each for each in delimiters if _names_both(line, each, hints)]
+            if fitting:
+                candidate = _Line(number, fitting[0], _split(line, fitting[0]))
             elif candidate and _is_data(line, candidate.delimiter):
                 break
         if candidate:
@@ -165,7 +164,8 @@ def _rows(lines: Sequence[str]) -> Iterator[list[str]]:
 
 def _why_no_header(lines: Sequence[str], hints: CsvHints) -> str:
     for names in _rows(lines):
-        if not (_time_columns(names, None) or _snr_columns(names, None)):
+        is_text = "".join(names).isprintable()
+        if not (is_text and (_time_columns(names, None) or _snr_columns(names, None))):
             continue
         has_time = _time_columns(names, hints.time_column)
         kind = "SNR" if has_time else "time"

@@ -69,6 +69,13 @@ def _infer_unit(values: np.ndarray) -> TimeUnit:
             f"has no unit, and rises by {step:g} a row; set scenario.trace_time_unit to one of"
             f" {', '.join(_SECONDS)}",
         )
+    skips_sixty_to_99 = (values % 100 < 60).all() and values[0] // 100 < values[-1] // 100
+    if skips_sixty_to_99 and values[0] >= 10_000 and step < 20:
+        raise CellError(
+            0,
+            "looks like a time of day without its colons; write it as 13:40:04, or set"
+            " scenario.trace_time_unit if it is elapsed time",
+        )
     return "s"
 
 

@@ -92,6 +92,8 @@ def _rows(header: Header, lines: Iterable[str]) -> Iterator[tuple[int, list[str]
         for cells in reader:
             if not cells or _REMARK.match(cells[0]):
                 continue
+            if cells[-1].endswith("\n") and cells[-1].count("\n") > 1:
+                raise ValueError("a quotation mark on an earlier line is never closed")
             first = first or cells
             if len(cells) != width:
                 _check_alignment(cells, first, header)
