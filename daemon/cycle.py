@@ -184,7 +184,7 @@ class Cycle:
         radio = self._radio.capabilities
         elsewhere = range(len(radio.channels_hz) if radio.has_peer else 0)
         thresholds_db = tuple(self.spectrum.threshold_db(slot, channel) for channel in elsewhere)
-        samples, power_db = self.spectrum.design.samples, self.link.power_db
+        samples, power_db = self.spectrum.sensing_samples, self.link.power_db
         return Grant(slot, expires_s, choices, samples, power_db, thresholds_db)
 
 

@@ -33,6 +33,6 @@ def rehearse_spectrum(settings: SpectrumSettings, radio: Capabilities) -> None:
     trial.floor.unsurveyed.clear()  # the survey would keep the policy from being asked
     for slot in range(3):
         readings = tuple(Reading(each, radio.noise_floor_db, True) for each in trial.decide(slot))
-        trial.threshold_db(slot, 0)
+        trial.floor.error_db(slot, 0)
         results = (FrameResult(slot, 0.0, slot, 0, 0, 0, "ack"),)
         trial.learn(Report(slot, 0.0, 0.0, readings, results=results))

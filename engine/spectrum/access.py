@@ -13,7 +13,7 @@ from cogradio.engine.spectrum.channel_lists import places_in
 from cogradio.engine.spectrum.knowledge import SpectrumKnowledge
 from cogradio.engine.spectrum.noise_floor import NoiseFloor
 from cogradio.engine.spectrum.policies import SpectrumPolicy
-from cogradio.engine.spectrum.sensing import DetectorDesign
+from cogradio.engine.spectrum.sensing import DetectorDesign, Rule
 from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES, SpectrumSettings
 from cogradio.engine.spectrum.silence import SilenceReporter
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
@@ -61,10 +61,14 @@ class SpectrumAccess:
             )
         return [int(channel) for channel in ranking[:count]]
 
+    @property
+    def sensing_samples(self) -> int:
+        """The length of reading that the present thresholds are for."""
+        return self.design.samples if self.floor.is_found else self.design.search_samples
+
     def threshold_db(self, slot: int, channel: int) -> float:
         """The reading below which to send in this slot."""
-        unforeseen_db = self.floor.error_db(slot, channel) - self._settings.noise_uncertainty_db
-        margin_db, access = self._rules[max(math.ceil(unforeseen_db / _ERROR_STEP_DB), 0)]
+        margin_db, access = self._rule(slot, channel)
         if access < 1 and self._rng.random() >= access:
             return -math.inf
         return self.floor.level_db(channel) + margin_db
@@ -115,6 +119,12 @@ class SpectrumAccess:
         stored_hz = np.ravel(arrays.get("channels_hz", ())).tolist()
         stored = SpectrumKnowledge.recalled(arrays, len(stored_hz))
         self.knowledge = stored.renumbered(places_in(stored_hz, self._channels_hz))
+
+    def _rule(self, slot: int, channel: int) -> Rule:
+        if not self.floor.is_found:
+            return self.design.search_rule
+        unforeseen_db = self.floor.error_db(slot, channel) - self._settings.noise_uncertainty_db
+        return self._rules[max(math.ceil(unforeseen_db / _ERROR_STEP_DB), 0)]
 
     def _take_in(self, result: FrameResult) -> None:
         if result.outcome == "fault":

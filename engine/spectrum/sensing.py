@@ -19,6 +19,7 @@ from cogradio.engine.spectrum.settings import SpectrumSettings
 from cogradio.engine.units import power_ratio
 from cogradio.engine.vocabulary import MAX_SENSING_SAMPLES, Capabilities
 
+_MOST_SEARCH_SAMPLES = 4096  # so that a turn still has room for its frames
 _STEPS = 2**14
 _ERRORS = np.linspace(-6, 6, 241)  # in standard deviations
 _WEIGHTS = np.exp(-(_ERRORS**2) / 2) / np.exp(-(_ERRORS**2) / 2).sum()
@@ -30,6 +31,8 @@ class Rule(NamedTuple):
 
 
 class DetectorDesign:
+    """The sensing time and the thresholds that meet ζ and the false-alarm rate."""
+
     def __init__(self, settings: SpectrumSettings, radio: Capabilities) -> None:
         self._settings = settings
         self._terms_per_block = radio.sensing_terms * radio.sensing_antennas
@@ -49,27 +52,45 @@ class DetectorDesign:
         error_db = settings.noise_uncertainty_db
         self.false_alarm = 1 - chance_below(self.rule.margin_db, self.terms, error_db)
 
+        # Until the floor is found, the threshold stands on the lowest that it could be. That leaves
+        # little room above the true floor, so the readings have to be more exact.
+        self.search_samples = self.samples
+        if settings.sensing_time is None and radio.noise_floor_error_db < self.busy_db:
+            self.search_samples = max(
+                self.samples, self._search_blocks(radio) * radio.sensing_block
+            )
+        search_terms = self.search_samples // radio.sensing_block * self._terms_per_block
+        self.search_rule = self._rule(search_terms, 0.0)
+
     def rule_for(self, error_db: float) -> Rule:
         """Where the noise floor is known to within a standard deviation of `error_db`."""
+        return self._rule(self.terms, error_db)
+
+    def _search_blocks(self, radio: Capabilities) -> int:
+        """Enough for the false-alarm rate, if the floor is where the radio's figure puts it."""
+        room_db = self.busy_db - radio.noise_floor_error_db
+        most = _MOST_SEARCH_SAMPLES // radio.sensing_block
+        return bisect.bisect(range(most), False, key=lambda n: self._is_enough(n, room_db, 0.0))
+
+    def _is_enough(self, blocks: int, busy_db: float, error_db: float) -> bool:
+        terms = max(blocks, 1) * self._terms_per_block
+        margin_db = busy_db + _quantile_db(self._settings.collision_limit, terms, error_db)
+        return 1 - chance_below(margin_db, terms, error_db) <= self._settings.false_alarm
+
+    def _rule(self, terms: float, error_db: float) -> Rule:
         limit = self._settings.collision_limit
-        margin_db = self.busy_db + _quantile_db(limit, self.terms, error_db)
+        margin_db = self.busy_db + _quantile_db(limit, terms, error_db)
         if self._settings.sensing_time is None:
             return Rule(margin_db, 1.0)
         # Zhao's cautious rule: a threshold kept up for false alarms makes δ > ζ, so send less.
-        quiet_db = _quantile_db(1 - self._settings.false_alarm, self.terms, error_db)
+        quiet_db = _quantile_db(1 - self._settings.false_alarm, terms, error_db)
         margin_db = max(margin_db, quiet_db)
-        miss = chance_below(margin_db - self.busy_db, self.terms, error_db)
+        miss = chance_below(margin_db - self.busy_db, terms, error_db)
         return Rule(margin_db, min(limit / miss, 1.0))
 
     def _fewest_blocks(self, most: int) -> int:
         """The shortest look that meets both ζ and the false-alarm rate."""
         settings, error_db = self._settings, self._settings.noise_uncertainty_db
-
-        def is_enough(blocks: int) -> bool:
-            terms = blocks * self._terms_per_block
-            margin_db = self.busy_db + _quantile_db(settings.collision_limit, terms, error_db)
-            return 1 - chance_below(margin_db, terms, error_db) <= settings.false_alarm
-
         chances = settings.collision_limit, settings.false_alarm
         wall_db = -error_db * sum(map(NormalDist().inv_cdf, chances))
         if self.busy_db <= wall_db:
@@ -79,7 +100,9 @@ class DetectorDesign:
                 f" {10 * math.log10(power_ratio(wall_db) - 1):.1f} dB; raise one of the three, or"
                 " lower noise_uncertainty_db"
             )
-        blocks = bisect.bisect(range(most + 1), False, lo=1, key=is_enough)
+        blocks = bisect.bisect(
+            range(most + 1), False, lo=1, key=lambda n: self._is_enough(n, self.busy_db, error_db)
+        )
         if blocks > most:
             raise InputError(
                 f"spectrum: sensing would take over {MAX_SENSING_SAMPLES} samples; raise"

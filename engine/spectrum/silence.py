@@ -4,6 +4,7 @@ from cogradio.engine.spectrum.noise_floor import NoiseFloor
 from cogradio.engine.vocabulary import Capabilities, Reading
 
 _BUSY_READINGS = 300  # in a row
+_FEW_IDLE = 0.1  # as a share of the readings
 _MEASURE = "measure the floor with the antenna port terminated, and set radio.noise_floor_db"
 
 
@@ -14,7 +15,9 @@ class SilenceReporter:
         self._floor = floor
         self._radio = radio
         self._last: Reading | None = None
-        self._busy_readings = 0
+        self._busy_readings = 0  # in a row
+        self._readings = 0
+        self._idle_readings = 0
         self._was_found = False
         self.reason: str | None = None  # as it was told, for as long as there is no floor
 
@@ -22,6 +25,8 @@ class SilenceReporter:
         """A notice, if this reading calls for one."""
         floor = self._floor
         self._last = reading
+        self._readings += 1
+        self._idle_readings += reading.idle
         if floor.unsurveyed:
             return None
         self._busy_readings = 0 if reading.idle else self._busy_readings + 1
@@ -42,8 +47,9 @@ class SilenceReporter:
         return None
 
     def closing_notice(self) -> str | None:
-        """For a run that ends before it has either found a floor or said why not."""
-        if self._last is None or self._floor.is_found or self.reason:
+        """For a silent run that ends before it has either found a floor or said why not."""
+        was_silent = self._idle_readings < _FEW_IDLE * self._readings
+        if self._last is None or self._floor.is_found or self.reason or not was_silent:
             return None
         return (
             "the run ended before a noise floor was found, so the channels counted as busy. The"

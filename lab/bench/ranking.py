@@ -39,7 +39,7 @@ def _p99_us(channels: int) -> float:
         threshold_db = access.threshold_db(slot, channel)
         seconds[slot] = clock() - started
         choices = (Choice(channel, 0, threshold_db),)
-        radio.submit(Grant(slot, np.inf, choices, access.design.samples))
+        radio.submit(Grant(slot, np.inf, choices, access.sensing_samples))
         report = radio.next_report()
         started = clock()
         access.learn(report)

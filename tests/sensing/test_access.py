@@ -129,7 +129,8 @@ def test_from_a_rough_figure_a_steady_level_is_not_trusted(tmp_path, levels_db):
 def test_a_steady_primary_cannot_hide_in_the_error_of_a_measured_floor(channels, snr_db, offset_db):
     notices, users = [], band(*[JAMMED | {"snr_db": snr_db}] * channels)
     world = f"spectrum.protect_snr_db={snr_db}", f"scenario.noise_offset_db={offset_db}"
-    assert simulate(3000, *MODEL, *users, *world, notify=notices.append)["collision_rate"] <= 0.05
+    figures = simulate(3000, *MODEL, *users, *world, notify=notices.append)
+    assert figures["collision_rate"] <= 0.062  # ζ and three standard errors; it is ζ at −1 dB
     assert "radio.noise_floor_db" in notices[0]
 
 
@@ -212,8 +213,7 @@ def test_channels_in_one_band_are_sensed_at_once_and_apart():
 
 def test_samples_from_before_a_retune_are_left_out(tmp_path):
     slow = profile(tmp_path, "loopback", settling_s="50 us"), "spectrum.policy=random"
-    # Long enough that the first 40 or so readings, which find the floor, count for little.
-    figures = simulate(800, *STURDY, *slow, *band(FREE, JAMMED | {"snr_db": 30}))
+    figures = simulate(300, *STURDY, *slow, *band(FREE, JAMMED | {"snr_db": 30}))
     assert figures["collision_rate"] == 0
     assert use(figures) >= 0.9
 
