@@ -1,7 +1,9 @@
 """A radio at the other end of a ZeroMQ socket."""
 
+import contextlib
 import math
 import secrets
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -15,6 +17,7 @@ from cogradio.engine.vocabulary import FrameResult, Grant, Report
 from cogradio.flowgraphs import protocol
 from cogradio.flowgraphs.protocol import (
     ChannelsSet,
+    Heartbeat,
     Hello,
     Hush,
     Ping,
@@ -64,10 +67,13 @@ class RadioClient:
         )
         self._events.linger = 0
         self._last: Grant | None = None
+        self._heartbeat_s = math.inf
+        self._spoke_s = 0.0
         socket.connect(endpoint)
         socket.send(protocol.encode(Hello(protocol.VERSION, _NAME)))
         welcome = self._receive(Welcome, patience_s)
         self.capabilities, self.identity = welcome.capabilities, welcome.identity
+        self._heartbeat_s = welcome.heartbeat_s or math.inf
         self.start_s, self._shift_s = welcome.time_s, 0.0
         self._silence_s = silence_s + 2 * self.capabilities.slot_s
 
@@ -80,6 +86,7 @@ class RadioClient:
         if self._shift_s:
             grant = structs.replace(grant, expires_s=grant.expires_s - self._shift_s)
         self._last = grant
+        self._spoke_s = time.monotonic()
         self._socket.send(protocol.encode(grant))
 
     def next_report(self) -> Report:
@@ -112,6 +119,7 @@ class RadioClient:
         # Counted in polls, so that time spent suspended is not held against the radio.
         waited_s = 0.0
         while True:
+            self._send_heartbeat_if_due()
             try:
                 reply = protocol.decode_reply(self._socket.recv())
             except zmq.Again:
@@ -134,6 +142,14 @@ class RadioClient:
                 raise RadioLostError(
                     f"the radio sent a {type(reply).__name__} in place of a {expected.__name__}"
                 )
+
+    def _send_heartbeat_if_due(self) -> None:
+        """From the cycle's own thread, so that a cycle that is stuck silences its radio."""
+        now_s = time.monotonic()
+        if now_s - self._spoke_s > self._heartbeat_s:
+            self._spoke_s = now_s
+            with contextlib.suppress(zmq.Again):  # the radio has stopped reading
+                self._socket.send(protocol.encode(Heartbeat()), zmq.DONTWAIT)
 
     @property
     def _sensing_s(self) -> float:

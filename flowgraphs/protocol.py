@@ -25,6 +25,7 @@ class Welcome(Struct, frozen=True, tag="welcome"):
     capabilities: Capabilities
     time_s: float
     identity: dict[str, str] = {}  # which radio it is
+    heartbeat_s: float = 0.0  # if not 0, it wants a message at least so often
 
 
 class SetChannels(Struct, frozen=True, tag="set_channels"):
@@ -44,6 +45,10 @@ class Hush(Struct, frozen=True, tag="hush"):
     """Send nothing more on the grants given so far, or on their lease. Has no answer."""
 
 
+class Heartbeat(Struct, frozen=True, tag="heartbeat"):
+    """The daemon is still there. Has no answer."""
+
+
 class Settle(Struct, frozen=True, tag="settle"):
     """Stop waiting for feedback."""
 
@@ -60,7 +65,7 @@ class Ping(Struct, frozen=True, tag="ping"):
     """Needs no answer: the radio learns from the socket whether its daemon is still there."""
 
 
-Request = Hello | Grant | Settle | SetChannels | Hush
+Request = Hello | Grant | Settle | SetChannels | Hush | Heartbeat
 Reply = Welcome | Report | Settled | ChannelsSet | Refusal | Ping
 
 encode = msgspec.msgpack.Encoder().encode

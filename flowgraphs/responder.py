@@ -12,8 +12,10 @@ import zmq
 from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Grant, Report
 from cogradio.flowgraphs import protocol
+from cogradio.flowgraphs.deadline import HEARTBEAT_S
 from cogradio.flowgraphs.protocol import (
     ChannelsSet,
+    Heartbeat,
     Hello,
     Hush,
     Ping,
@@ -44,6 +46,9 @@ class Follower(Protocol):
         """A new session begins."""
 
     def submit(self, grant: Grant) -> None: ...
+
+    def heartbeat(self) -> None:
+        """The daemon is still there, as each grant also shows."""
 
     def step(self) -> bool:
         """Do some of the work that is due; False if there was none."""
@@ -139,6 +144,8 @@ class Responder(Generic[Served]):
             objection = self._accept(request)
         elif isinstance(request, SetChannels):
             objection = self._set_channels(sender, request)
+        elif isinstance(request, Heartbeat):
+            self.station.heartbeat()
         elif isinstance(request, Hush):
             self.station.hush()
         else:
@@ -160,7 +167,7 @@ class Responder(Generic[Served]):
             self._daemon = sender
             self.station.resume()
             radio = self.station.capabilities, self.station.time_s, self._identity
-            self._send(sender, Welcome(protocol.VERSION, *radio))
+            self._send(sender, Welcome(protocol.VERSION, *radio, HEARTBEAT_S))
 
         self._daemon, self._when_idle = None, welcome
         return None
@@ -193,7 +200,9 @@ class Responder(Generic[Served]):
 
     def _pass_on(self, report: Report) -> None:
         self._in_flight -= 1
-        self._send(self._daemon, report)
+        if self._daemon and not self._send(self._daemon, report):
+            self._daemon = None  # its grants that are yet to be read are refused
+            self.station.hush()
         self._publisher.publish_report(report)
 
     def _send(self, receiver: bytes | None, reply: Reply) -> bool:

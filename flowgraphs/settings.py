@@ -12,6 +12,7 @@ from cogradio.engine.units import Decibels, Hertz
 from cogradio.engine.vocabulary import Capabilities, Method
 from cogradio.flowgraphs.air.feasibility import check_scenario
 from cogradio.flowgraphs.air.scenario import Scenario
+from cogradio.flowgraphs.deadline import HEARTBEAT_S, SILENCE_S
 from cogradio.flowgraphs.endpoints import bridge_endpoint
 from cogradio.flowgraphs.hardware.front_end import check_gain, read_deadline, with_front_end
 from cogradio.flowgraphs.hardware.tuning import check_tuning
@@ -251,6 +252,12 @@ def _as_node(setup: RadioSetup, radio: RadioSettings) -> RadioSetup:
     profile = setup.profile
     if radio.record:
         raise InputError("radio.record goes with 'profile: loopback'")
+    if radio.transmit and profile.latency_s + profile.turnaround_s > SILENCE_S - 4 * HEARTBEAT_S:
+        raise InputError(
+            "radio.profile: latency_s and turnaround_s must add up to at most"
+            f" {SILENCE_S - 4 * HEARTBEAT_S:g} s, or the radio could not fall silent within"
+            f" {SILENCE_S:g} s of losing its daemon"
+        )
     if profile.is_hardware:
         setup = with_front_end(setup, radio)
     elif radio.air is None:

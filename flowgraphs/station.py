@@ -70,6 +70,9 @@ class Station:
     def hush(self) -> None:
         """Every grant has run before the next message is read, and nothing is sent unprompted."""
 
+    def heartbeat(self) -> None:
+        """It keeps no grant waiting, so it has no deadline to renew."""
+
     def submit(self, grant: Grant) -> None:
         for far in self.nodes[1:]:
             far.renew_lease(grant)

@@ -18,6 +18,7 @@ from cogradio.engine.vocabulary import (
     Outcome,
     Report,
 )
+from cogradio.flowgraphs.deadline import DaemonDeadline
 
 MOST_WAITING = 4096  # frames without a decision
 MOST_OPEN = 4096  # frames without an outcome; the engine remembers no more decisions than that
@@ -74,6 +75,7 @@ class Gate:
         self._origin_s, self._slot_start_s, self._next_id = time.monotonic(), 0.0, 0
         self._hushed = 0  # so many of the oldest grants
         self._is_closed = False
+        self._deadline = DaemonDeadline()
         self._lock = threading.Condition()
 
     @property
@@ -114,7 +116,11 @@ class Gate:
     def resume(self) -> None:
         self._slot_start_s = self.time_s
 
+    def heartbeat(self) -> None:
+        self._deadline.renew()
+
     def submit(self, grant: Grant) -> None:
+        self._deadline.renew()
         with self._lock:
             self._grants.append(grant)
 
@@ -150,7 +156,7 @@ class Gate:
             grant = self._grants[0]
             # The bridge cannot sense, and a muted daemon's grants demand that it does.
             is_allowed = not (self._hushed or grant.sensed)
-            is_live = now_s <= grant.expires_s
+            is_live = now_s <= grant.expires_s and self._deadline.remaining_s > 0
             has_frame = self._waiting or (self._rules.self_paced and not self._open)
             is_used = bool(is_allowed and is_live and has_frame)
             if is_live and not is_used and now_s < self._slot_start_s + _IDLE_S:

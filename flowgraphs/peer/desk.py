@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 
 from cogradio.engine.vocabulary import Grant, Report
+from cogradio.flowgraphs.deadline import DaemonDeadline
 from cogradio.flowgraphs.node.feedback import unsent
 from cogradio.flowgraphs.node.node import LEASE_S
 
@@ -14,12 +15,14 @@ _LOCKSTEP_S = 0.2  # how long a simulated air stands still for a daemon
 class Desk:
     def __init__(self, report: Callable[[Report], None], waits: bool) -> None:
         self.report = report
+        self.deadline = DaemonDeadline()
         self._grants: deque[Grant] = deque()
         self._arrival, self._waits = threading.Condition(), waits
         self._last: Grant | None = None
         self._lease_s, self._is_attended = 0.0, False
 
     def submit(self, grant: Grant) -> None:
+        self.deadline.renew()
         with self._arrival:
             self._grants.append(grant)
             self._is_attended = True

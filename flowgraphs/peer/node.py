@@ -116,6 +116,7 @@ class PeerNode:
             earliest=self._start + self._turn + grid.lead_in - grid.slack,
             latest=self._listener.time + fresh_for,
             end=self._start + end,
+            silent_by=self._radio.now() + int(self._desk.deadline.remaining_s * self._rate),
             frequency_hz=self._channels_hz[choice.channel],
             power_db=terms.power_db,
         )

@@ -24,6 +24,7 @@ class Turn(NamedTuple):
     earliest: int  # for the burst's start: the peer is ready by then
     latest: float  # after which the reading that allowed it is stale
     end: int
+    silent_by: int  # unless the daemon is heard from again
     frequency_hz: float
     power_db: float
 
@@ -33,6 +34,7 @@ class Speaker:
         self._radio, self._notices, self._grid = radio, notices, setup.grid
         self._latency = math.ceil(setup.profile.latency_s * setup.sample_rate)
         self._keying = round(setup.profile.keying_s * setup.sample_rate)
+        self._turnaround = math.ceil(setup.profile.turnaround_s * setup.sample_rate)
         self._steady_duty, self._longest = math.inf, self._grid.burst
         if (duty := setup.max_duty_cycle) < 1:
             spare = int((1 - _STEADY_SHARE) * duty * radio.window) - self._keying
@@ -51,18 +53,20 @@ class Speaker:
     ) -> bool:
         """Send `control(start, end, count)` and then `data(room)`. True if that gave any frames."""
         start = self._soonest(turn)
-        if start < self._rested:
+        last = turn.silent_by - self._turnaround
+        if start < self._rested or start + self._grid.slack + control_samples > last:
             return False
         if reason := self._radio.allows(start, turn.frequency_hz, control_samples):
             self._notices.add(f"not sending: {reason}")
             return False
-        room = min(turn.end - start - self._grid.slack, self._longest)
+        last = min(last, turn.end)
+        room = min(last - start - self._grid.slack, self._longest)
         is_allowed = self._radio.allows(start, turn.frequency_hz, room) is None
         frames = data(room - control_samples) if is_allowed else []
 
         start = self._soonest(turn)  # building the frames has taken time
         ends = list(accumulate((each.shape[1] for each in frames), initial=start + control_samples))
-        fitting = bisect(ends, turn.end) if start <= turn.latest else 0
+        fitting = bisect(ends, last) if start <= turn.latest else 0
         if fitting < len(ends):
             self._late.append((start, "late turn"))
         if fitting:

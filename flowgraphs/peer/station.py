@@ -63,6 +63,9 @@ class PeerStation:
     def hush(self) -> None:
         self._desk.hush()
 
+    def heartbeat(self) -> None:
+        self._desk.deadline.renew()
+
     def submit(self, grant: Grant) -> None:
         self._desk.submit(grant)
 

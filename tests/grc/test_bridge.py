@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import math
 import stat
+import time
 from pathlib import Path
 
 import numpy as np
@@ -266,3 +267,18 @@ def test_bad_methods_are_refused(listed, words):
 def test_a_config_cannot_promise_what_a_bridge_does_not_do(setting):
     with pytest.raises(InputError, match="bridge"):
         plan("radio.profile=bridge", setting)
+
+
+def test_queued_grants_lapse_a_second_after_the_daemon_was_last_heard(monkeypatch):
+    now_s, released = [0.0], []
+    monkeypatch.setattr(time, "monotonic", lambda: now_s[0])
+    radio = Capabilities("", (Method("bpsk", "single", 1, 0),), (915e6,), 1e6)
+    rules = Rules(timeout_s=100, max_wait_s=100, frame_ids=16, self_paced=False)
+    gate = Gate(radio, rules, lambda frame, _: released.append(frame), print, lambda _: None)
+    for slot in range(64):
+        gate.submit(Grant(slot, math.inf, (Choice(0, 0),)))
+    now_s[0] = 0.9
+    gate.heartbeat()
+    for now_s[0] in (1.8, 2.0):
+        gate.offer(now_s[0], 1)
+    assert released == [1.8]

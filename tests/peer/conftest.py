@@ -27,6 +27,7 @@ class Node:
     def next_report(self):
         while True:
             self.station.step()
+            self.station.heartbeat()
             try:
                 return self._reports.get(timeout=0.1)
             except queue.Empty:
