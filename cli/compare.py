@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from cogradio.cli.options import AsJson, Force, Overrides, print_json
+from cogradio.cli.options import MOST_REPEATS, MOST_SLOTS, AsJson, Force, Overrides, print_json
 from cogradio.cli.outputs import check_outputs, check_plot_path
 from cogradio.engine.errors import InputError
 
@@ -18,8 +18,8 @@ def compare(
     policies: Annotated[
         str, Option(metavar="A,B", help="Names, olla-tuned, or FILE.py:Class.")
     ] = "auto,olla-tuned",
-    seeds: Annotated[int, Option(min=1, metavar="N")] = 5,
-    slots: Annotated[int, Option(min=1, metavar="N")] = 2000,
+    seeds: Annotated[int, Option(min=1, max=MOST_REPEATS, metavar="N")] = 5,
+    slots: Annotated[int, Option(min=1, max=MOST_SLOTS, metavar="N")] = 2000,
     sweep: Annotated[list[str] | None, Option(metavar="KEY=A,B", help="Vary a config key.")] = None,
     overrides: Overrides = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write the table here.")] = None,

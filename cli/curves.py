@@ -3,12 +3,14 @@ from typing import Annotated
 
 from typer import Option
 
-from cogradio.cli.options import Force
+from cogradio.cli.options import MOST_REPEATS, Force
 from cogradio.cli.outputs import check_outputs
 
 
 def curves(
-    frames: Annotated[int, Option(min=200, metavar="N", help="Frames for each method.")] = 2000,
+    frames: Annotated[
+        int, Option(min=200, max=MOST_REPEATS, metavar="N", help="Frames for each method.")
+    ] = 2000,
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Instead of standard output.")
     ] = None,

@@ -53,6 +53,9 @@ def _become(tool: str, arguments: list[str]) -> None:
             f"{sys.executable} has no GNU Radio Companion: it is in Debian's gnuradio, and in"
             " conda-forge's gnuradio-grc"
         )
+    from cogradio.flowgraphs.blocks.runtime import require_gnuradio  # NumPy is slow to import
+
+    require_gnuradio()
     paths = filter(None, (str(BLOCKS), os.environ.get("GRC_BLOCKS_PATH")))
     program = f"import sys; del sys.path[0]; from gnuradio.grc.{tool} import main; sys.exit(main())"
     environment = os.environ | {"GRC_BLOCKS_PATH": os.pathsep.join(paths)}

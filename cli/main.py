@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import traceback
+from typing import Annotated
 
 import typer
 
@@ -64,8 +65,21 @@ for tool in (grc.grc, grc.grcc):
     app.command(context_settings={"ignore_unknown_options": True})(tool)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version  # slow to import
+
+        print(f"cogradio {version('cogradio')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _before_command(context: typer.Context) -> None:
+def _before_command(
+    context: typer.Context,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
     if context.invoked_subcommand in ("demo", "bench", "reproduce"):
         forbid_radios()
 

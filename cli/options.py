@@ -6,6 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+MOST_SLOTS = 10**15
+MOST_REPEATS = 10**6  # of seeds or frames
+
 ConfigPath = Annotated[
     Path, Argument(metavar="CONFIG", help="A YAML config file.", show_default=False)
 ]

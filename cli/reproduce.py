@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cogradio.cli.options import AsJson, print_json
+from cogradio.cli.options import MOST_REPEATS, AsJson, print_json
 from cogradio.engine.errors import InputError, nearest
 
 
@@ -16,7 +16,9 @@ def reproduce(
         ),
     ] = None,
     antennas: Annotated[int, Option(min=2, max=4, metavar="N", help="At each end, for Volos.")] = 2,
-    seeds: Annotated[int, Option(min=1, metavar="N", help="Runs for each point.")] = 4,
+    seeds: Annotated[
+        int, Option(min=1, max=MOST_REPEATS, metavar="N", help="Runs for each point.")
+    ] = 4,
     plots: Annotated[
         Path | None, Option(metavar="FOLDER", help="Draw the curves here, as PDF and SVG.")
     ] = None,

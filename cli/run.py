@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from cogradio.cli.options import AsJson, ConfigPath, Defaults, Force, Overrides, Seed
+from cogradio.cli.options import MOST_SLOTS, AsJson, ConfigPath, Defaults, Force, Overrides, Seed
 from cogradio.cli.outputs import check_outputs
 from cogradio.cli.summary import print_figures
 from cogradio.engine.errors import InputError
@@ -15,10 +15,10 @@ from cogradio.engine.errors import InputError
 def run(
     config: ConfigPath,
     slots: Annotated[
-        int | None, Option(min=1, metavar="N", help="Stop after so many slots.")
+        int | None, Option(min=1, max=MOST_SLOTS, metavar="N", help="Stop after so many slots.")
     ] = None,
     duration: Annotated[
-        float | None, Option(metavar="S", help="Stop after so many seconds of radio time.")
+        str | None, Option(metavar="TIME", help="Stop after so much radio time, as in 30 or 10min.")
     ] = None,
     seed: Seed = 0,
     overrides: Overrides = None,
@@ -38,12 +38,14 @@ def run(
     from cogradio.daemon.requirements import Requirement
     from cogradio.daemon.session import run_session
     from cogradio.daemon.systemd import log_as_service
+    from cogradio.engine.validation import read_quantity
     from cogradio.flowgraphs.air.trace_coverage import coverage_notice
 
     if slots is not None and duration is not None:
         raise InputError("give --slots or --duration, not both")
-    if duration is not None and not duration > 0:
-        raise InputError(f"--duration must be above 0, not {duration:g}")
+    duration_s = None if duration is None else read_quantity("--duration", duration, "s")
+    if duration_s is not None and duration_s <= 0:
+        raise InputError(f"--duration must be above 0, not {duration}")
     requirements = [Requirement.parse(text) for text in require or ()]
     file = ConfigFile(config, overrides or (), defaults or ())
     written, plan = file.load(seed)
@@ -54,7 +56,7 @@ def run(
     log_as_service()
     watcher = watch(plan.config.link) if sys.stdout.isatty() and not as_json else None
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):  # a plug-in may print
-        figures = run_session(plan, slots, duration, log, watcher, (file, written))
+        figures = run_session(plan, slots, duration_s, log, watcher, (file, written))
     print_figures(figures, as_json)
     if notice := coverage_notice(plan.setup, figures["radio_time_s"]):
         logging.getLogger(__name__).warning(notice)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from cogradio.cli.haste import collect_seldom
 from cogradio.cli.options import AsJson, Force
 from cogradio.cli.outputs import check_outputs, check_plot_path
-from cogradio.hw_profiles.validation import build
+from cogradio.engine.validation import read_quantity
 
 if TYPE_CHECKING:
     from cogradio.flowgraphs.survey.findings import Survey
@@ -90,8 +90,7 @@ def _progress_bar() -> Iterator[Callable[[str, float], None]]:
 
 def _number(flag: str, written: str | None, unit: str, least: float) -> Any:
     """A quantity written as in a config, or None."""
-    kind: Any = Annotated[float, msgspec.Meta(ge=least, le=1e12, extra={"unit": unit})]
-    return None if written is None else build(kind, written, Path(), flag)
+    return None if written is None else read_quantity(flag, written, unit, least)
 
 
 def _print_survey(found: "Survey") -> None:

@@ -7,11 +7,13 @@ from typing import Annotated, Any, NamedTuple
 from msgspec import Meta, Struct, structs
 
 from cogradio.daemon.metrics_server import parse_address
+from cogradio.daemon.overrides import overridden
 from cogradio.daemon.plugins import LINK, SPECTRUM, Family
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.settings import FittedOptions, LinkSettings, check_against
 from cogradio.engine.spectrum.sensing import DetectorDesign
 from cogradio.engine.spectrum.settings import SpectrumSettings
+from cogradio.engine.validation import UnknownKeyError, build
 from cogradio.flowgraphs.air.scenario import Scenario
 from cogradio.flowgraphs.channel_change import PER_CHANNEL, moved
 from cogradio.flowgraphs.endpoints import resolve_endpoint, resolve_radio_endpoint
@@ -20,9 +22,8 @@ from cogradio.flowgraphs.peer.checks import check_sensing, with_traffic
 from cogradio.flowgraphs.protocol import MAX_GRANTS_IN_FLIGHT
 from cogradio.flowgraphs.recording import recording_files
 from cogradio.flowgraphs.settings import RadioSettings, RadioSetup, Traffic, prepare
-from cogradio.hw_profiles.profile import load_profile
-from cogradio.hw_profiles.validation import build
-from cogradio.hw_profiles.yaml_reader import parse_yaml, read_yaml
+from cogradio.hw_profiles.profile import Profile, load_profile
+from cogradio.hw_profiles.yaml_reader import read_yaml
 
 
 class DaemonSettings(Struct, frozen=True):
@@ -42,6 +43,16 @@ class Config(Struct, frozen=True):
     traffic: Traffic | None = None
     payloads: PayloadSettings | None = None
     daemon: DaemonSettings = DaemonSettings()
+
+
+_SECTIONS: dict[str, type[Struct]] = {
+    "radio": RadioSettings,
+    "link": LinkSettings,
+    "spectrum": SpectrumSettings,
+    "scenario": Scenario,
+    "payloads": PayloadSettings,
+    "daemon": DaemonSettings,
+}
 
 
 class Plan(NamedTuple):
@@ -75,9 +86,8 @@ class ConfigFile(NamedTuple):
         """As written, and as checked."""
         written = read_yaml(self.path)
         try:
-            for key, value in map(parse_setting, self.defaults):
-                written = with_key(written, key, value, replace=False)
-            written = _overridden(written, self.overrides)
+            written = overridden(written, self.defaults, replace=False)
+            written = overridden(written, self.overrides)
             return written, resolve_config(written, self.path.parent, seed=seed)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
@@ -98,7 +108,7 @@ def resolve_config(
 
     With a `former` setup, what its scenario says of each channel stays with that frequency.
     """
-    config = build(Config, _overridden(written, overrides), folder)
+    config = _build(overridden(written, overrides), folder)
 
     radio, link, spectrum = config.radio, config.link, config.spectrum
     link = with_policy(link, LINK, folder)
@@ -144,28 +154,27 @@ def with_policy(section: Any, family: Family, folder: Path) -> Any:
     return structs.replace(section, policy=policy, options=options)
 
 
-def parse_setting(setting: str) -> tuple[str, Any]:
-    key, equals, value = setting.partition("=")
-    if not (key and equals):
-        raise InputError(f"a setting is KEY=VALUE, not {setting!r}")
-    is_pattern = value.startswith("*")  # as in *-uncoded, which YAML would take for an alias
-    return key.strip().lower(), value if is_pattern else parse_yaml(value, key)
+def _build(written: Any, folder: Path) -> Config:
+    """A key that belongs elsewhere is sent there."""
+    try:
+        return build(Config, written, folder)
+    except UnknownKeyError as error:
+        key = f"{error.section}.{error.name}".lstrip(".")
+        if error.section and error.section not in _SECTIONS:
+            raise
+        if homes := [name for name, kind in _SECTIONS.items() if error.name in _keys(kind)]:
+            places = " or ".join(f"{home}.{error.name}" for home in homes)
+            raise InputError(f"unknown key {key!r}; did you mean {places}?") from None
+        if error.name in _keys(Profile):
+            raise InputError(
+                f"unknown key {key!r}; {error.name} is a key of a radio's profile: copy a shipped"
+                " profile, change it there, and give the copy's path as radio.profile"
+            ) from None
+        raise
 
 
-def with_key(written: Any, key: str, value: Any, replace: bool = True) -> Any:
-    """A copy of parsed YAML, with a value under a dotted key."""
-    if not (replace or written is None or isinstance(written, dict)):
-        return written  # for validation to name
-    section, (name, dot, rest) = written if isinstance(written, dict) else {}, key.partition(".")
-    if dot:
-        return section | {name: with_key(section.get(name), rest, value, replace)}
-    return section | {name: value} if replace or section.get(name) is None else section
-
-
-def _overridden(written: Any, overrides: Sequence[str]) -> Any:
-    for key, value in map(parse_setting, overrides):
-        written = with_key(written, key, value)
-    return written
+def _keys(kind: type[Struct]) -> tuple[str, ...]:
+    return kind.__struct_fields__
 
 
 def _checked(daemon: DaemonSettings, folder: Path) -> DaemonSettings:

@@ -19,8 +19,8 @@ from msgspec import Struct
 from cogradio.daemon.places import control_sockets, runtime_file
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.policies import PolicyError
+from cogradio.engine.validation import from_folder
 from cogradio.flowgraphs.locks import InUseError, claimed_socket
-from cogradio.hw_profiles.validation import from_folder
 from cogradio.hw_profiles.yaml_reader import MAX_BYTES, read_yaml
 
 Handler = Callable[[str, Sequence[str]], Any]

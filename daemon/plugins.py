@@ -14,7 +14,7 @@ from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.link.settings import LINK_POLICIES
 from cogradio.engine.policies import Builtin, blamed
 from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES
-from cogradio.hw_profiles.validation import from_folder
+from cogradio.engine.validation import from_folder
 
 
 class Family(NamedTuple):
@@ -39,6 +39,12 @@ class Family(NamedTuple):
             return name.lower()
         installed = self.installed.names
         if name not in installed:
+            other = SPECTRUM if self is LINK else LINK
+            if name.lower() in other.builtins:
+                raise InputError(
+                    f"{self.section}.policy: {name} is a {other.section} policy, so it goes in"
+                    f" {other.section}.policy; valid here: {', '.join(self.builtins)}"
+                )
             hint = nearest(name, [*self.builtins, *installed])
             raise InputError(f"{self.section}.policy: there is no {name!r}{hint}")
         return name
@@ -51,7 +57,7 @@ class Family(NamedTuple):
 
     def load(self, name: str) -> Any:
         if name in self.builtins:
-            return pkgutil.resolve_name(self.builtins[name].implementation)
+            return self.builtins[name].load()
         file, colon, attribute = name.rpartition(":")
         if not colon:
             found = blamed(name, self.installed[name].load)

@@ -12,25 +12,17 @@ from typing import Any
 import msgspec
 from msgspec import structs
 
-from cogradio.daemon.config import (
-    ConfigFile,
-    Plan,
-    parse_setting,
-    resolve_config,
-    with_key,
-    with_policy,
-)
+from cogradio.daemon.config import ConfigFile, Plan, resolve_config, with_policy
 from cogradio.daemon.errands import outcome
+from cogradio.daemon.overrides import LIVE_SECTIONS, parse_setting, with_key
 from cogradio.daemon.plugins import LINK
 from cogradio.daemon.service import Service
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.settings import LinkSettings, check_against
-from cogradio.engine.spectrum.settings import SpectrumSettings
+from cogradio.engine.validation import build
 from cogradio.flowgraphs.channel_change import PER_CHANNEL
-from cogradio.hw_profiles.validation import build
 
 PATIENCE_S = 30.0
-_LIVE = {"link": LinkSettings, "spectrum": SpectrumSettings}
 _OF_A_POLICY = {
     "link.policy": ("link.options", "link.method"),
     "spectrum.policy": ("spectrum.options",),
@@ -48,7 +40,7 @@ class Tuner:
         self.overrides: dict[str, Any] = {}  # what differs from the file, as it was last loaded
 
     def set(self, settings: Sequence[str]) -> dict[str, Any]:
-        given = {_in_full(key): value for key, value in map(parse_setting, settings)}
+        given = dict(map(parse_setting, settings))
         with self._one_at_a_time:
             written, plan, folder = self._written, self._service.plan, self._file.path.parent
             running = _flat(plan)
@@ -113,7 +105,9 @@ class Tuner:
 
 def _refuse_restarts(changes: dict[str, Any], is_same_profile: bool) -> None:
     along = [f"scenario.{key}" for key in PER_CHANNEL] if _CHANNELS in changes else []
-    fixed = [key for key in changes if key.partition(".")[0] not in _LIVE and key not in along]
+    fixed = [
+        key for key in changes if key.partition(".")[0] not in LIVE_SECTIONS and key not in along
+    ]
     if fixed or not is_same_profile:
         what = "radio.profile" if "radio.profile" in fixed else ", ".join(fixed) or "the profile"
         raise InputError(f"a change of {what} needs a restart; nothing was changed")
@@ -122,14 +116,6 @@ def _refuse_restarts(changes: dict[str, Any], is_same_profile: bool) -> None:
 def _operators(changes: dict[str, Any]) -> dict[str, Any]:
     """Without the scenario's lists, which only follow the channels."""
     return {key: value for key, value in changes.items() if not key.startswith("scenario.")}
-
-
-def _in_full(key: str) -> str:
-    """theta_min is link.theta_min."""
-    for name, kind in _LIVE.items():
-        if key.partition(".")[0] in kind.__struct_fields__:
-            return f"{name}.{key}"
-    return key
 
 
 def _differences(old: Plan, new: Plan) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What link and spectrum policies have in common: how they are named, and how they fail."""
 
+import pkgutil
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +16,9 @@ class NoOptions(Struct, frozen=True):
 class Builtin(NamedTuple):
     implementation: str  # module:class, imported only to run it
     options: type[Struct] = NoOptions
+
+    def load(self) -> Any:
+        return pkgutil.resolve_name(self.implementation)
 
 
 class PolicyError(RuntimeError):

@@ -12,8 +12,8 @@ from socket import gethostbyname
 import zmq
 
 from cogradio.engine.errors import InputError, RadioError
+from cogradio.engine.validation import from_folder
 from cogradio.flowgraphs.locks import claimed_socket, owner_only
-from cogradio.hw_profiles.validation import from_folder
 
 _SCHEME = "ipc://"
 _TCP = re.compile(r"tcp://(\w[\w.-]*):(\d{1,5})", re.ASCII)

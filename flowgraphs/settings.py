@@ -24,6 +24,9 @@ from cogradio.flowgraphs.recording import RecordingReader, recording_files
 from cogradio.flowgraphs.sensing.band_plan import BandPlan
 from cogradio.hw_profiles.profile import Antennas, Oversampling, Profile
 
+_DEVICE_KEYS = ("device", "tx_gain", "antenna", "clock_source", "ppm", "amplifier")
+_NODE_KEYS = ("address", "peer_profile", "rx_gain", "transmit", "max_duty_cycle", "transmit_until")
+
 Traffic = Literal["saturate", "payloads"]  # whether filler frames take the room that payloads leave
 
 
@@ -164,6 +167,7 @@ def prepare(
         raise InputError(f"radio.antennas: this radio has at most {profile.antennas}")
     sample_rate = profile.sample_rate if radio.sample_rate is None else radio.sample_rate
     _check_files(radio, profile)
+    _check_keys_apply(radio, profile)
     if radio.input is not None:
         recording = RecordingReader(radio.input)
         if radio.sample_rate not in (None, recording.sample_rate or radio.sample_rate):
@@ -186,10 +190,6 @@ def prepare(
     check_tuning(setup)
     if profile.has_peer:
         setup = _as_node(setup, radio)
-    elif not radio.transmit or radio.transmit_until or radio.max_duty_cycle < 1:
-        raise InputError(
-            "radio.transmit, transmit_until and max_duty_cycle need hardware or 'profile: air'"
-        )
     if profile.driver == "model" and (
         radio.realtime or radio.record or radio.endpoint or radio.publish
     ):
@@ -206,6 +206,20 @@ def prepare(
     elif setup.oversampling > 1:
         raise InputError("radio.oversampling: a recording is at the modem's own rate")
     return setup
+
+
+def _check_keys_apply(radio: RadioSettings, profile: Profile) -> None:
+    """A setting that nothing acts on must not look as if it held."""
+    defaults = RadioSettings(profile="")
+    for keys, applies, needs in (
+        (_DEVICE_KEYS, profile.is_hardware, "a USRP or a HackRF"),
+        (_NODE_KEYS, profile.has_peer, "hardware or 'profile: air'"),
+        (("air",), profile.driver == "air", "'profile: air'"),
+    ):
+        given = [key for key in keys if getattr(radio, key) != getattr(defaults, key)]
+        if given and not applies:
+            names = ", ".join(f"radio.{key}" for key in given)
+            raise InputError(f"{names}: only for {needs}, not for 'profile: {radio.profile}'")
 
 
 def _noise_floor_figure(radio: RadioSettings, profile: Profile) -> tuple[float, float]:
@@ -248,7 +262,7 @@ def _check_files(radio: RadioSettings, profile: Profile) -> None:
 
 
 def _as_node(setup: RadioSetup, radio: RadioSettings) -> RadioSetup:
-    """Add what a node with a peer needs. The simulated air ignores a device's own settings."""
+    """Add what a node with a peer needs."""
     profile = setup.profile
     if radio.record:
         raise InputError("radio.record goes with 'profile: loopback'")

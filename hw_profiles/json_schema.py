@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import inspect as schema
 
-from cogradio.hw_profiles.validation import BOOLEANS, NUMBER, UNITS
+from cogradio.engine.validation import BOOLEANS, NUMBER, UNITS
 
 Schema = dict[str, Any]
 

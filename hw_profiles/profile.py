@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.units import Decibels, Hertz, Seconds
-from cogradio.hw_profiles.validation import build, from_folder
+from cogradio.engine.validation import build, from_folder
 from cogradio.hw_profiles.yaml_reader import read_yaml
 
 Antennas = Literal["1x1", "1x2", "2x1", "2x2"]  # transmit × receive

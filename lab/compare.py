@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from cogradio.daemon.config import Plan, resolve_config
+from cogradio.daemon.overrides import full_key
 from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.air.trace_coverage import coverage_notice
 from cogradio.hw_profiles.yaml_reader import read_yaml
@@ -50,7 +51,7 @@ class Comparison:
         self._seeds, self._on_air = seeds, on_air
         self.notices: dict[Path | str | None, str] = {}  # one for each trace or scenario
         field, axes = entrants.field_of(policies), _axes(sweeps)
-        for key in map(entrants.key_of, (*overrides, *sweeps)):
+        for key in map(full_key, (*overrides, *sweeps)):
             takers = [entrant for entrant in field if entrant.takes(key)]
             if not takers:
                 raise InputError(f"{key} applies to none of {', '.join(policies)}")
@@ -139,7 +140,7 @@ def _axes(sweeps: Sequence[str]) -> dict[str, list[str]]:
     axes: dict[str, list[str]] = {}
     for sweep in sweeps:
         key, _, listed = sweep.partition("=")
-        if entrants.key_of(sweep) in map(str.lower, axes):
+        if full_key(sweep) in map(full_key, axes):
             raise InputError(f"--sweep names {key} twice; list all its values in one")
         values, depth = [""], 0
         for character in listed:  # a comma inside [] or {} belongs to one value

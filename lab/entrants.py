@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cogradio.daemon.config import resolve_config
+from cogradio.daemon.overrides import full_key
 from cogradio.daemon.plugins import LINK, SPECTRUM, Family
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.link.settings import LinkSettings
@@ -59,12 +60,12 @@ class Entrant:
             base.append(f"{section}.options=")
         if section == "link" and self._policy != "fixed":
             base.append("link.method=")
-        changes = [change for change in changes if self.takes(key_of(change))]
+        changes = [change for change in changes if self.takes(full_key(change))]
         if self.name.lower() == "whittle-told":
             return [[*base, *changes, _true_transitions(written, folder, [*base, *changes])]]
         is_searched = not (keeps_options or self.chooses_channels)
         _, grid = _GRIDS.get(self.name.lower() if is_searched else "", ("", {}))
-        given = set(map(key_of, changes))
+        given = set(map(full_key, changes))
         axes = (
             [f"link.options.{key}={value}" for value in values]
             for key, values in grid.items()
@@ -88,10 +89,6 @@ def _true_transitions(written: Any, folder: Path, overrides: Sequence[str]) -> s
         raise InputError("whittle-told needs scenario.primaries")
     told = {"p01": [user.p01 for user in users], "p11": [user.p11 for user in users]}
     return f"spectrum.options={json.dumps(told)}"
-
-
-def key_of(change: str) -> str:
-    return change.partition("=")[0].strip().lower()
 
 
 def holds_theta_min(row: Row) -> bool:

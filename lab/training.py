@@ -1,6 +1,5 @@
 """`cogradio train`: a `tree` or `neural` model from run logs."""
 
-import pkgutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,7 +35,7 @@ class Trained(NamedTuple):
 def train(policy: str, logs: Sequence[Path], seed: int) -> Trained:
     """The errors are on the last fifth of the frames, of a model that was fitted without them."""
     require("sklearn", "training")
-    kind: type[Fitted] = pkgutil.resolve_name(LINK_POLICIES[policy].implementation)
+    kind: type[Fitted] = LINK_POLICIES[policy].load()
     segments = {each.resolve() for log in logs if log.exists() for each in closed_segments(log)}
     logs = [log for log in logs if log.resolve() not in segments]  # those come with their newest
     methods = _methods_of(logs)

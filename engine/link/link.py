@@ -1,21 +1,34 @@
 """Link adaptation for a program with its own modem and its own loop."""
 
 import itertools
-import pkgutil
+import logging
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 from msgspec import structs
 
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.link.adaptation import LinkAdaptation
 from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings, check_against
-from cogradio.engine.vocabulary import OUTCOMES, FrameResult, Measurements, Method, Outcome
+from cogradio.engine.units import mhz
+from cogradio.engine.validation import as_written, build, read_quantity
+from cogradio.engine.vocabulary import (
+    OUTCOMES,
+    Capabilities,
+    FrameResult,
+    Measurements,
+    Method,
+    Outcome,
+)
+
+log = logging.getLogger(__name__)
 
 
 class Frame(NamedTuple):
+    """How to send one frame. Hand it back to `Link.learn` with its outcome."""
+
     number: int
     time_s: float
     method: Method
@@ -34,22 +47,31 @@ class Link:
     'qpsk'
     """
 
-    def __init__(self, methods: Sequence[Method], rng: np.random.Generator, **link: Any) -> None:
-        """The keywords are those of a config's `link` section, with a built-in policy."""
-        settings = _read(LinkSettings, link)
-        if settings.policy not in LINK_POLICIES:
-            hint = nearest(settings.policy, LINK_POLICIES)
-            raise InputError(f"there is no policy {settings.policy!r}{hint}")
-        policy = LINK_POLICIES[settings.policy]
-        settings = structs.replace(settings, options=_read(policy.options, settings.options))
+    def __init__(
+        self,
+        methods: Sequence[Method],
+        rng: np.random.Generator,
+        *,
+        frequency: float | str | None = None,
+        **link: Any,
+    ) -> None:
+        """The other keywords are those of a config's `link` section, with a built-in policy.
+
+        `frequency` is the link's channel. By default it is the one that the rules name.
+        """
+        settings = _read_settings(link)
         check_against(settings, methods)
-        kind = pkgutil.resolve_name(policy.implementation)
-        self._adaptation = LinkAdaptation(kind, settings, methods, rng)
-        self._methods, self._numbers = list(methods), itertools.count()
+        radio = Capabilities("", tuple(methods), (_channel_hz(frequency, settings),), 0.0)
+        kind = LINK_POLICIES[settings.policy].load()
+        self._adaptation = LinkAdaptation(kind, settings, methods, rng, radio)
+        self._methods = list(methods)
+        self._numbers = itertools.count()
+        self._log_notices()
 
     def choose(self, time_s: float) -> Frame:
         number = next(self._numbers)
         (method,) = self._adaptation.decide(number, time_s, [0])
+        self._log_notices()
         return Frame(number, time_s, self._methods[method], self._adaptation.power_db)
 
     def learn(self, frame: Frame, outcome: Outcome, snr_db: float | None = None) -> None:
@@ -60,11 +82,28 @@ class Link:
             FrameResult(number, frame.time_s, number, 0, method, 0, outcome, Measurements(snr_db))
         )
 
+    def _log_notices(self) -> None:
+        while self._adaptation.notices:
+            log.warning(self._adaptation.notices.pop(0))
 
-def _read(kind: Any, given: dict[str, Any]) -> Any:
-    for key in given.keys() - set(kind.__struct_fields__):
-        raise InputError(f"there is no setting {key!r}{nearest(key, kind.__struct_fields__)}")
-    try:
-        return msgspec.convert(given, kind, dec_hook=lambda wanted, text: wanted(text))
-    except msgspec.ValidationError as error:
-        raise InputError(str(error)) from None
+
+def _read_settings(link: dict[str, Any]) -> LinkSettings:
+    settings = build(LinkSettings, as_written(link), Path(), "link")
+    policy = settings.policy.lower()
+    if policy not in LINK_POLICIES:
+        hint = nearest(policy, LINK_POLICIES)
+        raise InputError(f"link.policy: there is no {settings.policy!r}{hint}")
+    options = build(LINK_POLICIES[policy].options, settings.options, Path(), "link.options")
+    return structs.replace(settings, policy=policy, options=options)
+
+
+def _channel_hz(frequency: float | str | None, settings: LinkSettings) -> float:
+    if frequency is not None:
+        return read_quantity("frequency", str(frequency), "Hz")
+    named_hz = sorted({rule.channel for rule in settings.rules if rule.channel is not None})
+    if len(named_hz) > 1:
+        raise InputError(
+            f"link.rules names {' and '.join(map(mhz, named_hz))}; say which this link is on, as"
+            f" in frequency={named_hz[0]:.10g}"
+        )
+    return named_hz[0] if named_hz else 0.0

@@ -4,7 +4,6 @@ Every member learns from every slot. The first leads until another is shown to b
 θ_min can spare a failure, a few slots go to the member that is likeliest to be.
 """
 
-import pkgutil
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -42,8 +41,8 @@ class Meta(LinkPolicy):
         super().__init__(*arguments)
         self._members: dict[str, LinkPolicy] = {}
         for name in self.options.members:
-            implementation, options = LINK_POLICIES[name]
-            kind = pkgutil.resolve_name(implementation)
+            kind = LINK_POLICIES[name].load()
+            options = LINK_POLICIES[name].options
             self._members[name] = kind(self.methods, self.theta_min, options(), self.rng)
         # For each condition: the slots, and the sums of their rewards and of the squares.
         shape = len(_SNR_EDGES_DB) + 1, len(_MOTION_EDGES_DB) + 1, 3

@@ -2,7 +2,6 @@
 
 import fnmatch
 import importlib.util
-import pkgutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -207,7 +206,7 @@ def _check_needs(policy: str, options: Any, methods: Sequence[Method]) -> None:
         for member in options.members:
             _check_needs(member, LINK_POLICIES[member].options(), methods)
     elif isinstance(options, FittedOptions) and options.model is not None:
-        pkgutil.resolve_name(LINK_POLICIES[policy].implementation).load(options.model, methods)
+        LINK_POLICIES[policy].load().load(options.model, methods)
     elif isinstance(options, FittedOptions):
         require("sklearn", f"the policy {policy}")
     elif isinstance(options, GeneticOptions) and options.search != "ant-colony":

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable
 
 from cogradio.engine.errors import InputError, RadioError
+from cogradio.flowgraphs.blocks.runtime import require_gnuradio
 from cogradio.flowgraphs.launch import Launch
 from cogradio.flowgraphs.sockets import radio_sockets
 
@@ -28,14 +29,8 @@ def run_radio(
             radio_sockets(launch.endpoint, launch.publish, launch.curve_keys)
         )
 
-        try:
-            from cogradio.flowgraphs.blocks.flowgraph import RadioFlowgraph
-        except ImportError as error:
-            raise RadioError(
-                f"GNU Radio 3.10 does not import in {sys.executable}: {error}. A virtual"
-                " environment"
-                " needs --system-site-packages to see it; 'profile: model' runs without it"
-            ) from None
+        require_gnuradio()
+        from cogradio.flowgraphs.blocks.flowgraph import RadioFlowgraph
         from cogradio.flowgraphs.server import Server
         from cogradio.flowgraphs.warm_up import warm_up
 

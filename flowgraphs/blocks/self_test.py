@@ -5,6 +5,8 @@ import sys
 
 import numpy as np
 
+from cogradio.flowgraphs.blocks.runtime import require_gnuradio
+
 
 def gnuradio() -> str:
     """Passes NumPy arrays through a flowgraph, which bindings built for another NumPy cannot."""
@@ -53,6 +55,7 @@ def probe(driver: str) -> str:
 if __name__ == "__main__":
     question = {each.__name__: each for each in (gnuradio, uhd, hackrf, probe)}[sys.argv[1]]
     try:
+        require_gnuradio()
         answer = [True, question(*sys.argv[2:])]
     except Exception as error:
         answer = [False, str(error)]

@@ -13,6 +13,7 @@ import pmt
 from gnuradio import gr
 
 from cogradio.engine.errors import InputError, RadioError
+from cogradio.engine.validation import from_folder
 from cogradio.engine.vocabulary import Capabilities, Measurements, Outcome
 from cogradio.flowgraphs.endpoints import bridge_endpoint, resolve_radio_endpoint
 from cogradio.flowgraphs.grc import messages
@@ -22,7 +23,6 @@ from cogradio.flowgraphs.grc.messages import Pmt, field, symbol
 from cogradio.flowgraphs.grc.methods import read_methods
 from cogradio.flowgraphs.responder import Responder
 from cogradio.flowgraphs.sockets import radio_sockets
-from cogradio.hw_profiles.validation import from_folder
 
 
 class Bridge(Block):

@@ -24,9 +24,10 @@ def check_tuning(setup: RadioSetup) -> None:
     high -= lo_offset(setup)
     for frequency in channels:
         if not low <= frequency <= high:
+            closest = min(max(frequency, low), high)
             raise InputError(
                 f"this radio tunes from {mhz(low)} to {mhz(high)}, not to {mhz(frequency)};"
-                f" the nearest is {mhz(min(max(frequency, low), high))}"
+                f" {_unit_hint(frequency, low, high) or f'the nearest is {mhz(closest)}'}"
             )
         if channels.count(frequency) > 1:
             raise InputError(f"spectrum.channels: {mhz(frequency)} is given twice")
@@ -70,10 +71,19 @@ def _check_rate(setup: RadioSetup) -> None:
         rule += f" in steps of {mhz(profile.rate_step / factor)}"
     if profile.rate_divides:
         rule += f" and divide {mhz(profile.rate_divides / factor)}"
+    hint = _unit_hint(setup.sample_rate, low / factor, high / factor)
     raise InputError(
         f"radio.sample_rate: must be {rule}, not {mhz(setup.sample_rate)};"
-        f" the nearest is {mhz(possible / factor)}"
+        f" {hint or f'the nearest is {mhz(possible / factor)}'}"
     )
+
+
+def _unit_hint(hertz: float, low: float, high: float) -> str | None:
+    """If a number that is out of range would be in it with a unit."""
+    for unit, scale in (("MHz", 1e6), ("GHz", 1e9), ("kHz", 1e3)):
+        if hertz < 1e4 and low <= hertz * scale <= high:
+            return f"a bare number is in hertz: did you mean {hertz:g} {unit}?"
+    return None
 
 
 def _nearest_rate(profile: Profile, wanted: float) -> float:

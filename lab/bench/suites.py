@@ -1,10 +1,13 @@
 """Which benchmarks there are."""
 
+import contextlib
+import io
 import os
 import pkgutil
 from collections.abc import Callable, Sequence
 
 from cogradio.engine.errors import InputError, RadioError, nearest
+from cogradio.flowgraphs.blocks.runtime import require_gnuradio
 from cogradio.lab.bench.result import Row
 
 SUITES = {
@@ -34,12 +37,13 @@ def benchmarks_in(name: str | None) -> Sequence[str]:
 def run_benchmark(name: str, view: Callable[..., object]) -> list[Row]:
     """`view` is the live view, whose cost some measure."""
     # GNU Radio reads these once, as it loads. Its ofdm_tx and ofdm_rx stall on long packets with
-    # the
-    # default buffers, and run faster with large ones. It would log each bad header to the output.
+    # the default buffers, and run faster with large ones. It would log each bad header.
     os.environ.setdefault("GR_CONF_DEFAULT_BUFFER_SIZE", str(2**20))
     os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "error")
     try:
-        measure = pkgutil.resolve_name(f"{__package__}.{name}:measure".replace("-", "_"))
-    except ImportError as error:
-        raise RadioError(f"it needs GNU Radio 3.10: {error}") from None
+        with contextlib.redirect_stderr(io.StringIO()):  # a failure is explained below
+            measure = pkgutil.resolve_name(f"{__package__}.{name}:measure".replace("-", "_"))
+    except (ImportError, AttributeError) as error:
+        require_gnuradio()
+        raise RadioError(f"it needs more than is installed: {error}") from None
     return measure(view) if name in ("service", "memory") else measure()

@@ -7,6 +7,10 @@ from cogradio.daemon.config import load_config
 from cogradio.engine.errors import InputError
 from cogradio.hw_profiles.profile import SHIPPED, load_profile
 
+NESTED_ALIASES = "n0: &n0 x\n" + "".join(
+    f"n{level + 1}: &n{level + 1} [{', '.join([f'*n{level}'] * 9)}]\n" for level in range(11)
+)
+
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.yaml")), ids=lambda path: path.name)
 def test_examples_are_valid_and_allow_no_band(path):
@@ -32,6 +36,19 @@ def test_a_config_as_windows_saves_it(config):
         "\ufeffRadio:\r\n  Profile: Loopback\r\nlink:\r\n  Theta_Min: 80%\r\nscenario:\r\n".encode()
     )
     assert load_config(config).config.link.theta_min == 0.8
+
+
+def test_an_override_may_leave_out_its_section_or_name_an_entry_of_a_list():
+    config = plan(
+        "theta_min=0.8",
+        "channels=[905M, 910M]",
+        "scenario.primaries=[&user {p01: 0.5}, *user]",
+        "scenario.primaries.0.snr_db=10",
+        "rules[0].ban=vblast",
+    ).config
+    assert config.link.theta_min == 0.8
+    assert [(user.p01, user.snr_db) for user in config.scenario.primaries] == [(0.5, 10), (0.5, 5)]
+    assert config.link.rules[0].ban == "vblast"
 
 
 def test_paths_start_from_the_config(config, tmp_path):
@@ -60,7 +77,27 @@ def test_paths_start_from_the_config(config, tmp_path):
         ("link.theta_min", "KEY=VALUE"),
         ("radio.profile=loopbak", "did you mean 'loopback'"),
         ("radio.profile=file", "radio.input"),
-        ("radio.frequency=915", "not to 0.000915 MHz"),
+        ("radio.frequency=915", "not to 0.000915 MHz; .* did you mean 915 MHz"),
+        ("spectrum.channels=[905,910]", "did you mean 905 MHz"),
+        ("radio.sample_rate=2", "did you mean 2 MHz"),
+        ("link.policy=whittle", "whittle is a spectrum policy, so it goes in spectrum.policy"),
+        ("spectrum.policy=gittins", "gittins is a link policy"),
+        ("radio.burst_s=0.1", "burst_s is a key of a radio's profile"),
+        ("radio.theta_min=0.8", "did you mean link.theta_min"),
+        ("snr_db=10", "did you mean scenario.snr_db"),
+        ("radio.banana=1", "valid: profile, frequency, "),
+        ("scenario.banana=1", "valid: fading, snr_db, "),
+        ("scenario.primaries.1.snr_db=10", "scenario.primaries has 0 entries"),
+        (
+            "scenario.primaries=[{}] scenario.primaries.snr_db=1",
+            "as in scenario.primaries.0.snr_db",
+        ),
+        ("radio.clock_source=banana", "radio.clock_source: only for a USRP or a HackRF"),
+        ("radio.profile=model radio.tx_gain=3 radio.ppm=1", "radio.tx_gain, radio.ppm: only for"),
+        ("radio.address=2", "radio.address: only for hardware or 'profile: air'"),
+        ("radio.rx_gain=20", "radio.rx_gain: only for"),
+        ("radio.air=here", "radio.air: only for 'profile: air'"),
+        ("radio.profile=air radio.air=a radio.address=1 radio.device=x", "radio.device: only for"),
         ("radio.frequency=915dB", "a number of Hz"),
         ("radio.sample_rate=5", "radio.sample_rate: must be from"),
         ("radio.allowed_bands=[[902M,916M]]", "outside radio.allowed_bands"),
@@ -90,8 +127,12 @@ def test_bad_values_are_named(overrides, message):
         ("radio:\n\tprofile: loopback\n", "line 2"),
         ("radio: {profile: loopback}\nRadio: {}\n", "line 2: 'Radio' is given twice"),
         ("[" * 5000, "nested too deeply"),
+        ("? [a, b]\n: 1", "line 1: a key must be a name"),
+        (NESTED_ALIASES + "*n11 : 1", "aliases expand to over 4 MiB"),
+        (NESTED_ALIASES + "link: {options: *n11}", "aliases expand to over 4 MiB"),
+        ("a: &a [*a]", "recursive"),
     ],
-    ids=range(6),
+    ids=range(10),
 )
 def test_bad_files_are_named(config, text, message):
     config.write_text(text)

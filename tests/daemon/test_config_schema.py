@@ -10,7 +10,7 @@ from support import ROOT
 from cogradio.daemon.config import resolve_config
 from cogradio.daemon.config_schema import config_schema
 from cogradio.engine.errors import InputError
-from cogradio.hw_profiles.validation import build
+from cogradio.engine.validation import build
 from cogradio.hw_profiles.yaml_reader import parse_yaml
 
 VALIDATOR = Draft7Validator(config_schema())

@@ -1,16 +1,17 @@
-"""From what a person wrote to typed settings, or to a message that names the key."""
+"""From what a person wrote, in YAML or Python, to typed settings or a message naming the key."""
 
 import contextlib
 import math
 import os
 import re
 import reprlib
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 from msgspec import inspect as schema
 
 from cogradio.engine.errors import InputError, nearest
@@ -49,9 +50,37 @@ _BOUNDS = (
 _type_info = cache(schema.type_info)
 
 
+class UnknownKeyError(InputError):
+    """`name` is not a key of `section`."""
+
+    def __init__(self, message: str, section: str = "", name: str = "") -> None:
+        super().__init__(message)
+        self.section = section
+        self.name = name
+
+
+def as_written(value: Any) -> Any:
+    """Python's values in the form of parsed YAML: dicts with lower-case keys, lists, text, None."""
+    if isinstance(value, Struct):
+        value = structs.asdict(value)
+    if isinstance(value, Mapping):
+        written = {str(key).lower(): as_written(each) for key, each in value.items()}
+        if len(written) < len(value):
+            raise InputError(f"a key is given twice among {', '.join(map(str, value))}")
+        return written
+    if isinstance(value, list | tuple | set | frozenset):
+        return [as_written(each) for each in value]
+    return None if value is None else str(value)
+
+
 def build(kind: type[Settings], written: Any, folder: Path, key: str = "") -> Settings:
     """Read parsed YAML as `kind`. Paths are taken from `folder`, and `key` starts each message."""
     return _read(_type_info(kind), written, folder, key)
+
+
+def read_quantity(key: str, written: str, unit: str, least: float = 0) -> float:
+    """A number with an optional unit, as in a config: `915 MHz` or `10min`."""
+    return _read_number(schema.FloatType(ge=least, le=1e12), written, key, unit)
 
 
 def _read(kind: schema.Type, written: Any, folder: Path, key: str, unit: str = "") -> Any:
@@ -106,10 +135,8 @@ def from_folder(folder: Path, written: str) -> Path:
 
 
 def _read_choice(choices: dict[str, Any], written: str, key: str) -> Any:
-    by_name, name = (
-        {text.lower(): value for text, value in choices.items()},
-        written.lower().replace("×", "x"),
-    )
+    by_name = {text.lower(): value for text, value in choices.items()}
+    name = written.lower().replace("×", "x")
     if name not in by_name:
         raise InputError(f"{key}: there is no {written!r}{nearest(name, by_name)}")
     return by_name[name]
@@ -127,7 +154,8 @@ def _read_section(
     fields = {field.name: field for field in kind.fields}
     for name in written:
         if name not in fields:
-            raise InputError(f"unknown key '{prefix}{name}'{nearest(name, fields)}")
+            message = f"unknown key '{prefix}{name}'{nearest(name, fields)}"
+            raise UnknownKeyError(message, key, name)
     values = {}
     for name, field in fields.items():
         if written.get(name) is not None or (
