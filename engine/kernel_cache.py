@@ -2,12 +2,15 @@
 
 numba's own cache notices a change to a kernel's file only, so after an upgrade it would go on
 running the old code of a callee from another file. It also refuses to read a folder that it cannot
-write.
+write, and fails on a file that was cut short.
+
+numba has no public way to store compiled code, so `pyproject.toml` bounds its version.
 """
 
 import hashlib
 import logging
 import os
+import pickle
 import re
 import sys
 from functools import cache
@@ -16,46 +19,54 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching
+from numba.core import serialize
+from numba.core.compiler import CompileResult
 
 _IMPORT = re.compile(r"^from (cogradio[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 log = logging.getLogger(__name__)
 
 
-class _Locator(caching._CacheLocator):
+class KernelCache:
+    """One kernel's machine code, with a file for each signature. numba's dispatcher calls it.
+
+    A file that fails its checksum counts as missing, so it is compiled and written again.
+    """
+
     def __init__(self, function: Any) -> None:
-        self._function, self._py_file = function, function.__code__.co_filename
+        self._function = function
 
-    @classmethod
-    def from_function(cls, function: Any, _file: str) -> "_Locator":
-        return cls(function)
+    @property
+    def cache_path(self) -> Path:
+        return _home() / _fingerprint(self._function.__module__)
 
-    def get_cache_path(self) -> str:
-        return str(_home() / self.get_source_stamp())
-
-    def get_source_stamp(self) -> str:
-        return _fingerprint(self._function.__module__)
-
-    def get_disambiguator(self) -> str:
-        return str(self._function.__code__.co_firstlineno)
-
-
-class KernelCache(caching.FunctionCache):
-    class _impl_class(caching.CompileResultCacheImpl):  # noqa: N801
-        _locator_classes = (_Locator,)
-
-    def load_overload(self, *key: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
+        context.refresh()
         try:
-            return super().load_overload(*key)
+            stored = self._file(signature, context.codegen()).read_bytes()
         except OSError:
             return None
+        checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if hashlib.sha256(code).digest() != checksum:
+            return None
+        return CompileResult._rebuild(context, *pickle.loads(code))
 
-    def save_overload(self, *entry: Any) -> None:
+    def save_overload(self, signature: Any, compiled: CompileResult) -> None:
+        if compiled.library.has_dynamic_globals:
+            return  # it holds addresses of this process
+        code = serialize.dumps(compiled._reduce())
+        file = self._file(signature, compiled.codegen)
         try:
-            super().save_overload(*entry)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(hashlib.sha256(code).digest() + code)
         except OSError as error:
             _warn_once(error.strerror)
+
+    def _file(self, signature: Any, codegen: Any) -> Path:
+        processor = codegen.magic_tuple()
+        variant = _digest(f"{signature} {processor} {sys.implementation.cache_tag}")
+        return self.cache_path / f"{self._function.__qualname__}.{variant}"
 
 
 @cache
@@ -78,6 +89,8 @@ def _fingerprint(module: str) -> str:
     for package, names in _IMPORT.findall(source):
         candidates = [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
         source += "".join(_fingerprint(each) for each in candidates if each in sys.modules)
-    return hashlib.sha256(f"{numba.__version__} {np.__version__} {source}".encode()).hexdigest()[
-        :16
-    ]
+    return _digest(f"{numba.__version__} {np.__version__} {source}")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

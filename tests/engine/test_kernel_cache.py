@@ -1,6 +1,9 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
+
+import pytest
 
 PROGRAM = """
 from cogradio.flowgraphs.modem.framing import streams_of
@@ -29,3 +32,20 @@ def test_kernels_run_where_nothing_can_be_written_and_load_from_a_cache_made_ear
     assert run(PROGRAM, tmp_path).stdout.split() == ["2", "0"]
     loaded = run(READ_ONLY + PROGRAM, tmp_path)
     assert (loaded.stdout.split(), loaded.stderr) == (["2", "1"], "")
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:-2000] + bytes(1000) + data[-1000:],
+    ],
+    ids=["empty", "cut", "hole"],
+)
+def test_a_damaged_kernel_is_compiled_and_stored_again(tmp_path, spoil):
+    run(PROGRAM, tmp_path)
+    for file in filter(Path.is_file, tmp_path.rglob("*")):
+        file.write_bytes(spoil(file.read_bytes()))
+    assert run(PROGRAM, tmp_path).stdout.split() == ["2", "0"]
+    assert run(PROGRAM, tmp_path).stdout.split() == ["2", "1"]
