@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from cogradio.cli.options import MOST_REPEATS, MOST_SLOTS, AsJson, Force, Overrides, print_json
-from cogradio.cli.outputs import check_outputs, check_plot_path
+from cogradio.cli.outputs import check_plot_path, reserved_outputs
 from cogradio.engine.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -47,20 +47,20 @@ def compare(
     comparison = Comparison(
         configs or SUITE, names, range(seeds), overrides or (), sweep or (), on_air
     )
-    check_outputs([csv, *(plot or ())], force, comparison.input_files)
-    rows = comparison.run(slots, dask)
-    if as_json:
-        print_json(rows)
-    else:
-        print(tables.comparison_text(rows))
-    if csv:
-        tables.write_csv(rows, csv)
-    failures = dict.fromkeys(row["error"] for row in rows if "error" in row)
-    if plot and any("error" not in row for row in rows):
-        from cogradio.lab.plots import plot_comparison  # matplotlib is slow to import
+    with reserved_outputs([csv, *(plot or ())], force, list(comparison.input_files)):
+        rows = comparison.run(slots, dask)
+        if as_json:
+            print_json(rows)
+        else:
+            print(tables.comparison_text(rows))
+        if csv:
+            tables.write_csv(rows, csv)
+        if plot and any("error" not in row for row in rows):
+            from cogradio.lab.plots import plot_comparison  # matplotlib is slow to import
 
-        for path in plot:
-            plot_comparison(rows, path)
+            for path in plot:
+                plot_comparison(rows, path)
+    failures = dict.fromkeys(row["error"] for row in rows if "error" in row)
     for notice in comparison.notices.values():
         log.warning(notice)
     for failure in failures:

@@ -4,7 +4,8 @@ from typing import Annotated
 from typer import Option
 
 from cogradio.cli.options import MOST_REPEATS, Force
-from cogradio.cli.outputs import check_outputs
+from cogradio.cli.outputs import reserved_outputs
+from cogradio.flowgraphs.output_files import write_whole
 
 
 def curves(
@@ -21,13 +22,13 @@ def curves(
 
     from cogradio.lab.calibration import measure_curves
 
-    check_outputs([output], force)
-    lines = (
-        f'"{name}": {msgspec.json.encode(curve).decode()}'
-        for name, curve in measure_curves(frames).items()
-    )
-    text = "{\n" + ",\n".join(lines) + "\n}\n"
-    if output is None:
-        print(text, end="")
-    else:
-        output.write_text(text)
+    with reserved_outputs([output], force):
+        lines = (
+            f'"{name}": {msgspec.json.encode(curve).decode()}'
+            for name, curve in measure_curves(frames).items()
+        )
+        text = "{\n" + ",\n".join(lines) + "\n}\n"
+        if output is None:
+            print(text, end="")
+        else:
+            write_whole({output: text.encode()})

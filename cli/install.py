@@ -1,5 +1,6 @@
 import json
 import logging
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from typer import Option
 
 from cogradio.cli.options import Force
 from cogradio.engine.errors import InputError, RadioError
+from cogradio.flowgraphs.output_files import write_whole
 
 _FOLDERS = {
     ".service": "etc/systemd/system",
@@ -57,13 +59,13 @@ def _write_files(root: Path, force: bool) -> None:
         if file.suffix in _FOLDERS
     }
     for path, text in texts.items():
-        if path.exists() and path.read_bytes() != text.encode() and not force:
+        if path.exists() and path.read_bytes() != os.fsencode(text) and not force:
             raise InputError(f"{path} exists and differs; overwrite it with --force")
     try:
         (root / "etc/cogradio").mkdir(parents=True, exist_ok=True)
-        for path, text in texts.items():
+        for path in texts:
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, "utf-8")
-            print(path)
+        write_whole({path: os.fsencode(text) for path, text in texts.items()})
     except PermissionError as error:
         raise InputError(f"cannot write {error.filename}; run this as root") from None
+    print(*texts, sep="\n")

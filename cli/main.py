@@ -1,10 +1,12 @@
 """The `cogradio` command."""
 
+import io
 import logging
 import os
 import signal
 import sys
 import traceback
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -29,7 +31,7 @@ from cogradio.cli import (
     sense,
     train,
 )
-from cogradio.engine.errors import InputError, RadioError
+from cogradio.engine.errors import InputError, RadioError, describe
 from cogradio.engine.policies import PolicyError
 from cogradio.flowgraphs.hardware.access import forbid_radios
 
@@ -85,6 +87,7 @@ def _before_command(
 
 
 def main() -> None:
+    _open_standard_streams()
     # The matrices here are tiny, and idle BLAS threads would spin on the radio's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stop in (signal.SIGTERM, signal.SIGHUP):
@@ -96,9 +99,31 @@ def main() -> None:
     logger.addHandler(messages)
     logger.setLevel(logging.INFO)
     try:
-        app(prog_name="cogradio")
+        try:
+            app(prog_name="cogradio")
+        finally:
+            _flush_output()
     except (InputError, PolicyError, RadioError, OSError) as error:
         if isinstance(error, PolicyError) and error.__cause__:
             traceback.print_exception(error.__cause__)
-        logger.error(error)
+        if not isinstance(error, BrokenPipeError):  # its reader has seen enough, as with `| head`
+            logger.error(describe(error))
         sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _open_standard_streams() -> None:
+    """One that was closed leads nowhere, lest the next file to be opened take its place."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+            os.set_inheritable(getattr(sys, name).fileno(), True)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be in any encoding
+
+
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit tries again
+        raise OSError(error.errno, error.strerror, "standard output") from None

@@ -1,11 +1,29 @@
 """Files that a command is about to write."""
 
-from collections.abc import Iterable
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.locks import claimed
+from cogradio.flowgraphs.output_files import is_special
 
 _PLOT_FORMATS = (".pdf", ".svg", ".png")
+
+
+@contextlib.contextmanager
+def reserved_outputs(
+    outputs: Sequence[Path | None], overwrite: bool, inputs: Sequence[Path] = ()
+) -> Iterator[None]:
+    """Check the outputs, and lock other commands out, which also shows that they can be made."""
+    check_outputs(outputs, True, inputs)
+    with contextlib.ExitStack() as stack:
+        for path in outputs:
+            if path and not is_special(path):
+                stack.enter_context(claimed(path.resolve(), "command"))
+        check_outputs(outputs, overwrite)  # only now can nobody else be about to make them
+        yield
 
 
 def check_outputs(
@@ -20,6 +38,8 @@ def check_outputs(
         if path.is_dir() or not path.parent.is_dir():
             cause = "it is a folder" if path.is_dir() else "no such folder"
             raise InputError(f"cannot write {path}: {cause}")
+        if path.is_file() and not os.access(path, os.W_OK):
+            raise InputError(f"cannot write {path}: it is read-only")
         if path.is_file() and path.stat().st_size and not overwrite:
             raise InputError(f"{path} exists; name another file, or overwrite it with --force")
 

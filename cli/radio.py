@@ -4,7 +4,7 @@ import logging
 from typer import Exit
 
 from cogradio.cli.options import ConfigPath, Defaults, Force, Overrides, Seed
-from cogradio.cli.outputs import check_outputs
+from cogradio.cli.outputs import reserved_outputs
 from cogradio.engine.errors import InputError
 
 _OPEN_DEVICE = "open"  # the suffix of the note that a radio keeps while its device is open
@@ -30,10 +30,8 @@ def radio(
     _, plan = ConfigFile(config, overrides or (), defaults or ()).load(seed)
     if plan.setup.profile.driver == "model":
         raise InputError("'profile: model' has no flowgraph; 'cogradio run' runs it")
-    check_outputs(plan.setup.written_files, force)
     systemd.log_as_service()
     note = runtime_file(config, _OPEN_DEVICE) if plan.setup.profile.is_hardware else None
-    launch = plan_launch(plan, always_publishes=True)
 
     def on_ready() -> None:
         log.info(f"ready at {launch.endpoint}, publishing on {launch.publish}")
@@ -43,7 +41,9 @@ def radio(
         if systemd.watchdog_s():
             systemd.notify("WATCHDOG=1")
 
-    with contextlib.suppress(KeyboardInterrupt):
+    outputs = reserved_outputs(plan.setup.written_files, force, [config, *plan.input_files])
+    with outputs, contextlib.suppress(KeyboardInterrupt):
+        launch = plan_launch(plan, always_publishes=True)
         run_radio(launch, on_ready, on_progress, note and noted_as_open(launch, note))
 
 

@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cogradio.cli.options import AsJson, Force, print_json
-from cogradio.cli.outputs import check_outputs
+from cogradio.cli.outputs import reserved_outputs
 from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.output_files import write_whole
 
 
 def report(
@@ -26,15 +27,12 @@ def report(
     if not log.is_file():
         raise InputError(f"cannot read {log}: there is no such file")
     page = output or (None if as_json else log.with_suffix(".html"))
-    check_outputs([page], force, inputs=[log, *closed_segments(log)])
-    history = History(log)
-    for warning in warnings(history):
-        logging.getLogger(__name__).warning(warning)
-    if page:
-        try:
-            page.write_text(render(history, log.name), encoding="utf-8", errors="replace")
-        except PermissionError:
-            raise InputError(f"may not write {page}; name another file with --output") from None
+    with reserved_outputs([page], force, inputs=[log, *closed_segments(log)]):
+        history = History(log)
+        for warning in warnings(history):
+            logging.getLogger(__name__).warning(warning)
+        if page:
+            write_whole({page: render(history, log.name).encode(errors="replace")})
     if as_json:
         print_json(history.figures() | {"page": page and str(page)})
     else:

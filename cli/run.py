@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from cogradio.cli.options import MOST_SLOTS, AsJson, ConfigPath, Defaults, Force, Overrides, Seed
-from cogradio.cli.outputs import check_outputs
+from cogradio.cli.outputs import check_outputs, reserved_outputs
 from cogradio.cli.summary import print_figures
 from cogradio.engine.errors import InputError
 
@@ -51,11 +51,13 @@ def run(
     written, plan = file.load(seed)
     recording = () if plan.config.radio.endpoint else plan.setup.written_files
     daemon, inputs = plan.config.daemon, [config, *plan.input_files]
-    check_outputs([log, *recording], force, inputs)
     check_outputs([log, *recording, daemon.state, daemon.log], True, inputs)  # these two carry on
     log_as_service()
     watcher = watch(plan.config.link) if sys.stdout.isatty() and not as_json else None
-    with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):  # a plug-in may print
+    with (
+        reserved_outputs([log, *recording], force),
+        contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout),  # a plug-in may print
+    ):
         figures = run_session(plan, slots, duration_s, log, watcher, (file, written))
     print_figures(figures, as_json)
     if notice := coverage_notice(plan.setup, figures["radio_time_s"]):

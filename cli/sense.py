@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from cogradio.cli.haste import collect_seldom
 from cogradio.cli.options import AsJson, Force
-from cogradio.cli.outputs import check_outputs, check_plot_path
+from cogradio.cli.outputs import check_plot_path, reserved_outputs
 from cogradio.engine.validation import read_quantity
 
 if TYPE_CHECKING:
@@ -61,18 +61,20 @@ def sense(
     )
     if plot:
         check_plot_path(plot)
-    check_outputs([plot], force, inputs=[path])
-    with _progress_bar() as progress:
-        found = survey(file, centres, width_hz, slot_s, gap_s, picture if plot else None, progress)
-    if as_json:
-        # The standard encoder would take ten times the memory for a long list of bursts.
-        sys.stdout.buffer.writelines([msgspec.json.format(msgspec.json.encode(found)), b"\n"])
-    else:
-        _print_survey(found)
-    if plot:
-        from cogradio.lab.waterfall import plot_waterfall
+    with reserved_outputs([plot], force, inputs=[path]):
+        with _progress_bar() as progress:
+            found = survey(
+                file, centres, width_hz, slot_s, gap_s, picture if plot else None, progress
+            )
+        if as_json:
+            # The standard encoder would take ten times the memory for a long list of bursts.
+            sys.stdout.buffer.writelines([msgspec.json.format(msgspec.json.encode(found)), b"\n"])
+        else:
+            _print_survey(found)
+        if plot:
+            from cogradio.lab.waterfall import plot_waterfall
 
-        plot_waterfall(picture, found, path.name, plot)
+            plot_waterfall(picture, found, path.name, plot)
 
 
 @contextlib.contextmanager

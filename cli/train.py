@@ -4,8 +4,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cogradio.cli.options import AsJson, Force, Seed, print_json
-from cogradio.cli.outputs import check_outputs
+from cogradio.cli.outputs import reserved_outputs
 from cogradio.engine.errors import InputError, nearest
+from cogradio.flowgraphs.output_files import write_whole
 
 _TRAINABLE = ("tree", "neural")
 
@@ -27,10 +28,10 @@ def train(
     if policy.lower() not in _TRAINABLE:
         raise InputError(f"--policy: {policy!r} cannot be trained{nearest(policy, _TRAINABLE)}")
     segments = [each for log in logs if log.exists() for each in closed_segments(log)]
-    check_outputs([output], force, [*logs, *segments])
-    model, figures = training.train(policy.lower(), logs, seed % 2**32)
-    if output is not None:
-        output.write_bytes(model)
+    with reserved_outputs([output], force, [*logs, *segments]):
+        model, figures = training.train(policy.lower(), logs, seed % 2**32)
+        if output is not None:
+            write_whole({output: model})
     if as_json:
         print_json(figures)
         return

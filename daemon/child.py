@@ -14,7 +14,7 @@ from cogradio.daemon.client import RadioGoneError, RadioLostError
 from cogradio.daemon.config import Plan
 from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.blocks.idling import idle_in_new_process
-from cogradio.flowgraphs.endpoints import private_endpoint
+from cogradio.flowgraphs.endpoints import private_endpoint, temporary_folder
 from cogradio.flowgraphs.launch import Launch
 
 _LAST_WORDS = 60  # lines; a driver may grumble for weeks
@@ -22,7 +22,8 @@ _LONGEST_LINE = 1000
 
 
 def plan_launch(plan: Plan, always_publishes: bool = False) -> Launch:
-    radio, scratch = plan.config.radio, tempfile.mkdtemp(prefix="cogradio-")
+    radio = plan.config.radio
+    scratch = tempfile.mkdtemp(prefix="cogradio-", dir=temporary_folder())
     endpoint = radio.endpoint or private_endpoint(scratch, "control")
     publish = radio.publish or (private_endpoint(scratch, "stream") if always_publishes else "")
     return Launch(plan.setup, endpoint, publish, scratch, radio.curve_keys)

@@ -17,7 +17,7 @@ import msgspec
 from msgspec import Struct
 
 from cogradio.daemon.places import control_sockets, runtime_file
-from cogradio.engine.errors import InputError, RadioError
+from cogradio.engine.errors import InputError, RadioError, printable
 from cogradio.engine.policies import PolicyError
 from cogradio.engine.validation import from_folder
 from cogradio.flowgraphs.locks import InUseError, claimed_socket
@@ -63,6 +63,9 @@ def find_daemon(config: Path) -> Path:
 
 
 def ask(path: Path, command: str, arguments: Sequence[str] = (), patience_s: float = 5.0) -> Any:
+    for argument in arguments:
+        if printable(argument) != argument:
+            raise InputError(f"{argument} is not UTF-8 text")
     try:
         with socket.socket(socket.AF_UNIX) as line:
             line.settimeout(patience_s)
@@ -135,7 +138,8 @@ class _Caller(socketserver.StreamRequestHandler):
     def handle(self) -> None:
         with contextlib.suppress(OSError):  # it has left, or says nothing
             if message := self.rfile.read(MAX_BYTES):
-                self.wfile.write(msgspec.msgpack.encode(self._answer(message), enc_hook=str))
+                answer = msgspec.to_builtins(self._answer(message), enc_hook=str)
+                self.wfile.write(msgspec.msgpack.encode(printable(answer)))
 
     def _answer(self, message: bytes) -> _Answer:
         try:

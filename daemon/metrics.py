@@ -9,6 +9,7 @@ from prometheus_client import Metric
 
 from cogradio.daemon.config import Config
 from cogradio.daemon.run_log_segments import Segments
+from cogradio.engine.errors import printable
 from cogradio.engine.vocabulary import OUTCOMES, Capabilities, FrameResult, Peering, Report
 
 _RECENT_FRAMES = 200
@@ -90,7 +91,8 @@ class Metrics:
         """Runs in the server's thread, so it copies whatever the cycle may add to."""
         self._catch_up()
         settings, passed = self._settings, self._passed.copy()
-        policies = tuple(settings[f"{section}.policy"] or "" for section in ("link", "spectrum"))
+        names = [settings[f"{section}.policy"] or "" for section in ("link", "spectrum")]
+        policies = tuple(printable(names))
         yield _metric("policy_info", "The policies in use.", {policies: 1}, "link", "spectrum")
         yield _metric("config_changes_total", "Live changes to the config.", self._changes)
         yield _metric("slots_total", "Slots, silent ones included.", self._slots)

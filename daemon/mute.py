@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from cogradio.daemon.places import lasting_file
-from cogradio.daemon.state import sync_folder
 from cogradio.engine.errors import RadioError
+from cogradio.flowgraphs.output_files import sync_folder
 
 
 class MuteMark:

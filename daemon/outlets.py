@@ -1,8 +1,9 @@
 """Where a service's slots are recorded: its logs and its metrics."""
 
 import contextlib
+from io import FileIO
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Literal
 
 from cogradio.daemon.metrics_server import serve_metrics
 from cogradio.daemon.run_log import RunLog
@@ -33,9 +34,9 @@ class Outlets:
         service, (config, setup) = self._service, self._service.plan
         if self._metrics:
             self._metrics.capabilities = service.capabilities
-        files: list[BinaryIO | Segments] = [self._segments] if self._segments else []
+        files: list[FileIO | Segments] = [self._segments] if self._segments else []
         if log_path:
-            files.append(self._stack.enter_context(log_path.open("wb")))
+            files.append(self._stack.enter_context(FileIO(log_path, "w")))
         for file in files:
             run_log = RunLog(file, config, service.capabilities, setup.seed, start)
             self._stack.callback(run_log.finish)

@@ -1,6 +1,6 @@
 """The run log: JSON Lines, with a header and then a line for each frame or silent slot, in order.
 
-    with path.open("wb") as file:                 # an experiment's: whole, and never trimmed
+    with FileIO(path, "w") as file:               # an experiment's: whole, and never trimmed
     with Segments(path, cap_bytes) as file:       # or a service's: see run_log_segments
         run_log = RunLog(file, config, capabilities, seed, start="warm")
         ...                                       # as an Observer, and `on_change`
@@ -17,13 +17,16 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timezone
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal
+from io import FileIO
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 from msgspec import Struct
 
 from cogradio.daemon.run_log_segments import Segments
+from cogradio.engine.errors import printable
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Measurements, Reading, Report
+from cogradio.flowgraphs.output_files import append_whole
 
 if TYPE_CHECKING:  # a log's readers have no need of it
     from cogradio.daemon.config import Config
@@ -69,7 +72,7 @@ class _Slot(Struct, gc=False):
 class RunLog:
     def __init__(
         self,
-        file: BinaryIO | Segments,
+        file: FileIO | Segments,
         config: Config,
         capabilities: Capabilities,
         seed: int,
@@ -99,8 +102,7 @@ class RunLog:
         if isinstance(file, Segments):
             file.begin(self._header)
         else:
-            file.write(_encoder.encode(self._header) + b"\n")
-            file.flush()
+            append_whole(file, _encoder.encode(self._header) + b"\n")
 
     def on_change(self, slot: int, changes: Mapping[str, Any]) -> None:
         """The config differs from `slot` on, which has not been reported yet.
@@ -156,10 +158,12 @@ class RunLog:
                 config, lines = changed(self._header["config"], slot.changes), []
                 self._header = self._header | {"config": config}
                 file.amend(self._header)
-        if lines:
+        if not lines:
+            return
+        if isinstance(file, Segments):
             file.write(_encoder.encode_lines(lines))
-        if not isinstance(file, Segments):
-            file.flush()
+        else:
+            append_whole(file, _encoder.encode_lines(lines))
 
     def _oldest_is_due(self) -> bool:
         """The newest slot's results are always still to come."""
@@ -196,7 +200,7 @@ def changed(config: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 
 
 def _plain(value: Any) -> Any:
-    return msgspec.json.decode(_encoder.encode(value))
+    return msgspec.json.decode(_encoder.encode(printable(msgspec.to_builtins(value, enc_hook=str))))
 
 
 def _own_part(config: Config) -> Config | dict[str, Any]:

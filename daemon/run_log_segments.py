@@ -11,12 +11,14 @@ import logging
 import re
 import threading
 from collections import deque
+from io import FileIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import msgspec
 
 from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.output_files import append_whole
 
 MIN_CAP_BYTES = 100_000
 _MARK = b'{"service":true,'  # no file that begins otherwise is ever renamed or deleted
@@ -47,7 +49,7 @@ class Segments:
         self._path, self._cap = path, cap_bytes
         self._segment_bytes = max(cap_bytes // _SEGMENTS, MIN_CAP_BYTES // 2)  # a header is 12 kB
         self._batch_bytes = min(self._segment_bytes // 4, 2**18)
-        self._file: BinaryIO | None = None
+        self._file: FileIO | None = None
         self._size = self._waiting_bytes = self._noted_lines = self.dropped_lines = 0
         self._must_rotate, self._is_failing = True, False
         try:
@@ -134,22 +136,12 @@ class Segments:
         while self._closed and self._closed_bytes + self._size + len(data) > self._cap:
             self._closed[0][0].unlink(missing_ok=True)
             self._closed_bytes -= self._closed.popleft()[1]
-        self._append(data)
+        append_whole(self._file or self._open(), data)
+        self._size += len(data)
         self._must_rotate = False
         if lost:
             self._noted_lines, self._is_failing = self._noted_lines + lost, False
             log.warning(f"writing {self._path} again; {lost} lines were dropped")
-
-    def _append(self, data: bytes) -> None:
-        """All of it, or none."""
-        file, written = self._file or self._open(), 0
-        try:
-            while written < len(data):
-                written += file.write(data[written:])
-        except OSError:
-            file.truncate(self._size)
-            raise
-        self._size += written
 
     def _rotate(self) -> None:
         file = self._file or self._open()
@@ -164,7 +156,7 @@ class Segments:
         self._file, self._size = None, 0
         file.close()
 
-    def _open(self) -> BinaryIO:
+    def _open(self) -> FileIO:
         file = self._path.open("ab", buffering=0)
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

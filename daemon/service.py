@@ -88,7 +88,9 @@ class Service:
                     gives_up_s, pause_s = time.monotonic() + JOIN_S, _FIRST_PAUSE_S
                 if not self._may_retry(is_bounded, gives_up_s):
                     raise
-                self.tell(f"{error}; waiting for it to come back")
+                notice = f"{error}; waiting for it to come back"
+                if not (self.notices and self.notices[-1] == notice):
+                    self.tell(notice)
                 systemd.notify("STATUS=waiting for the radio")
             meanwhile = _nothing
             for _ in range(math.ceil(pause_s / _TICK_S)):

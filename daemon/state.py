@@ -4,7 +4,6 @@ Every later release must open version 1.
 """
 
 import io
-import os
 import time
 import zipfile
 from pathlib import Path
@@ -13,6 +12,8 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 from msgspec import Struct
+
+from cogradio.flowgraphs.output_files import write_whole
 
 FORMAT, VERSION = "cogradio-state", 1
 MAX_BYTES = 2**28  # unpacked
@@ -59,28 +60,11 @@ class State(NamedTuple):
 
 def write_state(path: Path, state: State) -> None:
     """After a power cut at any moment, `path` is the old file or the new one, and whole."""
-    draft = path.with_name(path.name + ".draft")
     header = np.frombuffer(msgspec.json.encode(state.header), np.uint8)
     packed = io.BytesIO()
     arrays: dict[str, Any] = {"header": header, **state.arrays}
     np.savez_compressed(packed, **arrays)
-    try:
-        with draft.open("wb") as file:
-            file.write(packed.getbuffer())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    sync_folder(path.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    write_whole({path: packed.getvalue()})
 
 
 def read_state(path: Path) -> State:

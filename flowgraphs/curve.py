@@ -7,6 +7,7 @@ its folder: `daemon*.key` to command and to listen, and `listener*.key` only to 
 import contextlib
 import os
 import stat
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,8 @@ from zmq.auth import certs
 from zmq.utils import z85
 
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.locks import owner_only
+from cogradio.flowgraphs.locks import claimed
+from cogradio.flowgraphs.output_files import write_whole
 
 ROLES = {"control": ("daemon",), "stream": ("daemon", "listener")}
 _KEY_CHARACTERS = 40
@@ -24,15 +26,16 @@ _HEARTBEAT_MS = 1000  # TCP alone takes many minutes to miss a host that has los
 
 
 def create_pairs(folder: Path, names: list[str]) -> list[Path]:
-    """Never over an old file."""
+    """All of the files or none, and never over an old one."""
     files = [folder / f"{name}.{kind}" for name in names for kind in ("key", "key_secret")]
-    for file in filter(os.path.lexists, files):
-        raise InputError(f"{file} exists; remove it first, if it is to be replaced")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with owner_only():
+        with claimed(files[0], "command"), tempfile.TemporaryDirectory(dir=folder) as scratch:
+            for file in filter(os.path.lexists, files):
+                raise InputError(f"{file} exists; remove it first, if it is to be replaced")
             for name in names:
-                certs.create_certificates(folder, name)
+                certs.create_certificates(scratch, name)
+            write_whole({file: Path(scratch, file.name).read_bytes() for file in files}, 0o600)
     except OSError as error:
         raise InputError(f"cannot write keys in {folder}: {error.strerror}") from None
     return files

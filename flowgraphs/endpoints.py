@@ -11,11 +11,12 @@ from socket import gethostbyname
 
 import zmq
 
-from cogradio.engine.errors import InputError, RadioError
+from cogradio.engine.errors import InputError, RadioError, printable
 from cogradio.engine.validation import from_folder
 from cogradio.flowgraphs.locks import claimed_socket, owner_only
 
 _SCHEME = "ipc://"
+_LONGEST_SOCKET_NAME = len("/cogradio.4294967295/0123456789abcdef.999.ctl")
 _TCP = re.compile(r"tcp://(\w[\w.-]*):(\d{1,5})", re.ASCII)
 
 
@@ -34,6 +35,8 @@ def resolve_endpoint(address: str, folder: Path, key: str) -> str:
         raise InputError(
             f"{key}: {path} is longer than a socket's {zmq.IPC_PATH_MAX_LEN} characters"
         )
+    if printable(path) != path:
+        raise InputError(f"{key}: {path} is not UTF-8, as the path of a socket must be")
     return _SCHEME + path
 
 
@@ -63,9 +66,16 @@ def bridge_endpoint() -> str:
     return private_endpoint(str(private_folder().absolute()), "bridge")
 
 
+def temporary_folder() -> str:
+    """$TMPDIR, unless ZeroMQ could not name a socket in it."""
+    folder = tempfile.gettempdir()
+    is_short = len(os.fsencode(folder)) + _LONGEST_SOCKET_NAME <= zmq.IPC_PATH_MAX_LEN
+    return folder if is_short and printable(folder) == folder else "/tmp"
+
+
 def runtime_folder() -> Path:
     # Not XDG_RUNTIME_DIR, which cron lacks and a logout removes.
-    default = Path(tempfile.gettempdir(), f"cogradio.{os.geteuid()}")
+    default = Path(temporary_folder(), f"cogradio.{os.geteuid()}")
     return Path(os.environ.get("COGRADIO_RUNTIME_DIR") or default)
 
 

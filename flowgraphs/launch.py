@@ -1,5 +1,6 @@
 """What a radio process is started with."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,12 @@ class Launch(Struct, frozen=True):
     curve_keys: Path | None = None
 
     def to_line(self) -> bytes:
-        return msgspec.json.encode(self, enc_hook=str) + b"\n"
+        # Unlike msgspec's, the standard encoder keeps a path that is not UTF-8.
+        return json.dumps(msgspec.to_builtins(self, enc_hook=str)).encode() + b"\n"
 
     @classmethod
     def from_line(cls, line: bytes) -> "Launch":
-        return msgspec.json.decode(line, type=cls, dec_hook=_to_path)
+        return msgspec.convert(json.loads(line), cls, dec_hook=_to_path)
 
 
 def _to_path(_: type, text: Any) -> Path:

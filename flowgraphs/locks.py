@@ -21,7 +21,7 @@ def claimed(path: Path, rival: str) -> Iterator[None]:
         try:
             lock = lock_path.open("a")
         except OSError as error:
-            raise InputError(f"cannot use {path}: {error.strerror}") from None
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
         with lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

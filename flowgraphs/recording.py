@@ -4,6 +4,7 @@ import json
 import tarfile
 import warnings
 import zipfile
+from io import FileIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from cogradio.engine.errors import InputError
 from cogradio.flowgraphs.iq_file import IqFile
+from cogradio.flowgraphs.output_files import append_whole, write_whole
 
 ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
 
@@ -153,11 +155,10 @@ class RecordingWriter:
         )
         description.add_capture(0, {} if frequency is None else {"core:frequency": frequency})
         try:
-            self._data = data.open("wb")
-            meta.write_text(description.dumps())
+            write_whole({meta: description.dumps().encode()})
+            self._data = FileIO(data, "w")
         except OSError as error:
             raise InputError(f"cannot write {error.filename}: {error.strerror}") from None
 
     def write(self, samples: np.ndarray) -> None:
-        self._data.write(samples.T.tobytes())
-        self._data.flush()
+        append_whole(self._data, samples.T.tobytes())

@@ -7,6 +7,8 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from cogradio.engine.errors import printable
+from cogradio.lab.figure_file import save_figure
 from cogradio.lab.reproduce.table import Table
 from cogradio.lab.tables import Row, case_label
 
@@ -33,7 +35,7 @@ _STYLE = {
 
 def plot_comparison(rows: list[Row], path: Path) -> None:
     """Each policy's figures, with 95% intervals, for each scenario."""
-    rows = [row for row in rows if "error" not in row]
+    rows = [printable(row) for row in rows if "error" not in row]
     cases = list(dict.fromkeys(map(case_label, rows)))
     policies = list(dict.fromkeys(row["policy"] for row in rows))
     with matplotlib.rc_context(_STYLE):
@@ -64,7 +66,7 @@ def plot_comparison(rows: list[Row], path: Path) -> None:
         axes.set_yticks(range(len(cases)), cases)
         axes.set_ylim(len(cases) - 0.5, -0.5)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-        figure.savefig(path, dpi=200)
+        save_figure(figure, path, dpi=200)
 
 
 def plot_curves(table: Table, path: Path) -> None:
@@ -77,4 +79,4 @@ def plot_curves(table: Table, path: Path) -> None:
             axes.plot(x, y, marker=marker, color=colour, markersize=2.5, linewidth=1, label=label)
         axes.set(xlabel=x_label, ylabel=table.y_label, title=table.title)
         axes.legend()
-        figure.savefig(path, dpi=200)
+        save_figure(figure, path, dpi=200)

@@ -1,10 +1,12 @@
 """A comparison's rows as text: for a terminal, and for a spreadsheet."""
 
 import csv
+import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from cogradio.flowgraphs.output_files import write_whole
 from cogradio.lab.entrants import Row, holds_theta_min
 
 _FIGURES = (
@@ -53,7 +55,7 @@ def comparison_text(rows: list[Row]) -> str:
 
 def write_csv(rows: list[Row], path: Path) -> None:
     figures = [key for key in _FIGURES if any(key in row for row in rows)]
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with io.StringIO() as file:
         writer = csv.writer(file)
         heads = ["scenario", *rows[0]["sweep"], "policy", "options", "theta_min", "seeds"]
         heads += [key + end for key in figures for end in ("", "_ci95")]
@@ -63,6 +65,7 @@ def write_csv(rows: list[Row], path: Path) -> None:
             labels = map(_inert, [row["scenario"], *row["sweep"].values(), row["policy"], options])
             values = (each.get(key) for key in figures for each in (row, row.get("ci95", {})))
             writer.writerow([*labels, row["theta_min"], row.get("seeds"), *values])
+        write_whole({path: file.getvalue().encode(errors="replace")})
 
 
 def _verdict(row: Row) -> str:

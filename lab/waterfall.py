@@ -6,7 +6,9 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from cogradio.engine.errors import printable
 from cogradio.flowgraphs.survey.findings import Picture, Survey
+from cogradio.lab.figure_file import save_figure
 
 _MOST_OUTLINED = 300  # more would hide the picture
 
@@ -43,7 +45,7 @@ def plot_waterfall(picture: Picture, survey: Survey, title: str, path: Path) -> 
         axes.add_collection(outlines, autolim=False)
     absolute = swept or survey.center_hz is not None
     axes.set(xlabel="frequency (MHz)" if absolute else "MHz from the centre", ylabel="time (s)")
-    axes.set_title(title, parse_math=False)
+    axes.set_title(printable(title), parse_math=False)
     axes.ticklabel_format(useOffset=False)
     figure.colorbar(image, label="dB" if swept else "dBFS, if the whole band had this density")
-    figure.savefig(path, dpi=90)
+    save_figure(figure, path, dpi=90)

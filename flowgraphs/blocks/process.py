@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Callable
 
-from cogradio.engine.errors import InputError, RadioError
+from cogradio.engine.errors import InputError, RadioError, describe
 from cogradio.flowgraphs.blocks.runtime import require_gnuradio
 from cogradio.flowgraphs.launch import Launch
 from cogradio.flowgraphs.sockets import radio_sockets
@@ -62,7 +62,7 @@ def main() -> int:
     except KeyboardInterrupt:
         pass
     except (InputError, RadioError, OSError) as error:
-        print(error, file=sys.stderr)
+        print(describe(error), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     return 0
 

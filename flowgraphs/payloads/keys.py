@@ -6,6 +6,8 @@ import stat
 from pathlib import Path
 
 from cogradio.engine.errors import InputError
+from cogradio.flowgraphs.locks import claimed
+from cogradio.flowgraphs.output_files import write_whole
 
 KEY_OCTETS = 32
 _MAX_FILE_OCTETS = 4096
@@ -13,12 +15,10 @@ _MAX_FILE_OCTETS = 4096
 
 def create_key(path: Path) -> None:
     """Write a new key with mode 600, and never over an old file."""
-    try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        with os.fdopen(descriptor, "w") as file:
-            print(secrets.token_hex(KEY_OCTETS), file=file)
-    except OSError as error:
-        raise InputError(f"cannot create the key file {path}: {error.strerror}") from None
+    with claimed(path, "command"):
+        if os.path.lexists(path):
+            raise InputError(f"{path} exists; remove it first, if it is to be replaced")
+        write_whole({path: f"{secrets.token_hex(KEY_OCTETS)}\n".encode()}, 0o600)
 
 
 def read_key(path: Path) -> bytes:

@@ -5,10 +5,12 @@ import threading
 import pytest
 from support import THREE_CHANNELS, plan, read_log, wait_for
 
+from cogradio.daemon import run_log_segments
 from cogradio.daemon.run_log import RunLog
 from cogradio.daemon.run_log_segments import Segments, closed_segments
 from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import Choice, FrameResult, Peering, Reading, Report
+from cogradio.flowgraphs.output_files import append_whole
 
 PLAN = plan("radio.profile=model", *THREE_CHANNELS)
 
@@ -29,7 +31,7 @@ def logs(path):
 
 
 def test_a_change_rides_on_the_first_line_of_its_slot(tmp_path):
-    with (tmp_path / "log").open("wb") as file:
+    with (tmp_path / "log").open("wb", buffering=0) as file:
         run_log = open_log(file, "warm")
         run_log.on_change(1, {"spectrum.channels": (1e8, 2e8)})
         send(run_log, range(2), frames=63, peering=Peering(True, 0))
@@ -42,7 +44,7 @@ def test_a_change_rides_on_the_first_line_of_its_slot(tmp_path):
 
 
 def test_feedback_that_never_comes_does_not_hold_the_log_up(tmp_path):
-    with (tmp_path / "log").open("wb") as file:
+    with (tmp_path / "log").open("wb", buffering=0) as file:
         run_log = open_log(file)
         send(run_log, [0], frames=0)
         send(run_log, [*range(1, 5000)])
@@ -72,7 +74,7 @@ def test_only_a_services_own_log_is_taken_over(tmp_path):
     path = tmp_path / "log"
     with Segments(path, 10**6), pytest.raises(InputError, match="another daemon"):
         Segments(path, 10**6)
-    with path.open("wb") as file:
+    with path.open("wb", buffering=0) as file:
         open_log(file)
     with pytest.raises(InputError, match="not a service's log"):
         Segments(path, 10**6)
@@ -81,7 +83,7 @@ def test_only_a_services_own_log_is_taken_over(tmp_path):
 
 
 def test_a_full_disk_costs_whole_lines_and_says_how_many(tmp_path, monkeypatch, caplog):
-    path, append = tmp_path / "log", Segments._append
+    path, append = tmp_path / "log", append_whole
 
     def refuse(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -89,7 +91,7 @@ def test_a_full_disk_costs_whole_lines_and_says_how_many(tmp_path, monkeypatch, 
     with Segments(path, 10**7) as segments:
         run_log = open_log(segments)
         for start, way in ((0, append), (10, refuse), (20, append)):
-            monkeypatch.setattr(Segments, "_append", way)
+            monkeypatch.setattr(run_log_segments, "append_whole", way)
             send(run_log, range(start, start + 10))
             run_log.finish()
             if way is refuse:
@@ -101,8 +103,10 @@ def test_a_full_disk_costs_whole_lines_and_says_how_many(tmp_path, monkeypatch, 
 
 
 def test_a_stalled_disk_neither_blocks_nor_fills_memory(tmp_path, monkeypatch):
-    disk, append = threading.Event(), Segments._append
-    monkeypatch.setattr(Segments, "_append", lambda *given: disk.wait() and append(*given))
+    disk, append = threading.Event(), append_whole
+    monkeypatch.setattr(
+        run_log_segments, "append_whole", lambda *given: disk.wait() and append(*given)
+    )
     line = json.dumps({"filler": "x" * 10**5}).encode() + b"\n"
     with Segments(tmp_path / "log", 10**9) as segments:
         for _ in range(1000):

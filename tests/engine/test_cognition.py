@@ -184,7 +184,7 @@ def test_a_model_finds_a_threshold_that_is_not_the_published_one(kind):
 @pytest.fixture(scope="module")
 def log(tmp_path_factory):
     path, (config, setup) = tmp_path_factory.mktemp("logs") / "run.jsonl", plan(MODEL, BIASED)
-    with path.open("wb") as file:
+    with path.open("wb", buffering=0) as file:
         run_log = RunLog(file, config, setup.capabilities, 0)
         Cycle(config, ModelRadio(setup), 0).run([run_log], 2000)
         run_log.finish()

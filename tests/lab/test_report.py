@@ -38,7 +38,7 @@ def write(tmp_path, *lines, tail=""):
 
 def test_what_is_written_is_still_format_1(tmp_path):
     config, setup = plan(*SETTINGS)
-    with (tmp_path / "log").open("wb") as file:
+    with (tmp_path / "log").open("wb", buffering=0) as file:
         run_log = RunLog(file, config, setup.capabilities, 0)
         simulate(50, *SETTINGS, observers=[run_log])
         run_log.finish()

@@ -1,11 +1,12 @@
 """A radio and its daemon over TCP, on this machine's loopback address."""
 
 import socket
+import time
 
 import msgspec
 import pytest
 import zmq
-from support import cogradio, plan
+from support import cogradio, plan, wait_for
 from zmq.auth import load_certificate
 
 from cogradio.daemon.connection import open_radio
@@ -85,3 +86,18 @@ def test_only_allowed_keys_command_or_listen(folder, start):
         context.destroy(linger=0)
     radio.terminate()
     assert radio.wait(20) == 0
+
+
+def test_a_wrong_key_for_the_radio_is_reported_once(folder, start):
+    control, _ = free_addresses()
+    for name in ("own", "other"):
+        create_pairs(folder / name, ["radio", "daemon"])
+    (config := folder / "link.yaml").write_text(
+        f"radio: {{profile: loopback, curve_keys: own, endpoint: '{control}'}}"
+    )
+    assert "ready" in start("radio", config).stderr.readline()
+    daemon = start("run", config, "--set", "radio.curve_keys=other")
+    wait_for(lambda: "hung up" in daemon.stderr.readline())
+    time.sleep(2)  # several more attempts
+    daemon.terminate()
+    assert not daemon.stderr.read()
