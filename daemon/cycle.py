@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from msgspec import structs
@@ -11,10 +12,11 @@ from cogradio.daemon.plugins import LINK, SPECTRUM
 from cogradio.daemon.rehearsal import rehearse_spectrum
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.adaptation import LinkAdaptation
+from cogradio.engine.policies import PolicyError, Result
 from cogradio.engine.spectrum.access import SpectrumAccess
 from cogradio.engine.spectrum.channel_lists import places_in
 from cogradio.engine.units import mhz
-from cogradio.engine.vocabulary import Choice, Grant, Observer, Radio, Report
+from cogradio.engine.vocabulary import Choice, FrameResult, Grant, Observer, Radio, Report
 
 _GRANT_LIFE_S = 0.25  # beyond the slots that are queued ahead of it
 _FIRST_GRANTS_S = 5.0
@@ -23,6 +25,8 @@ _UNSETTLED_SLOTS = 2048  # more than any radio keeps a frame's outcome waiting
 
 
 class Cycle:
+    """Grants a radio its slots, and teaches the link and the spectrum what the radio reports."""
+
     def __init__(
         self,
         config: Config,
@@ -30,7 +34,10 @@ class Cycle:
         seed: int,
         notify: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._config, self._notify = config, notify
+        self._config = config
+        self._notify = notify
+        # Given a failed policy's section, it raises or applies a `retune` to another policy.
+        self.recover: Callable[[str, PolicyError], None] = _give_up
         capabilities = radio.capabilities
         wanted = self._channels_hz = _channels_hz(config)
         if wanted != capabilities.channels_hz:
@@ -100,7 +107,8 @@ class Cycle:
         """Go on with a like radio, after one that failed in mid-run. Its open slots are lost."""
         for slot in range(max(self._reported - _UNSETTLED_SLOTS, 0), self._granted):
             self.link.note_use(slot, None)
-        self.link.renumber([None] * len(self._channels_hz), self._channels_hz)  # SNRs are stale
+        stale = [None] * len(self._channels_hz)  # no channel's SNR still holds
+        self._retrying("link", self.link.renumber, stale, self._channels_hz)
         self._radio, self._now_s, self._reported = radio, radio.start_s, self._granted
 
     def run(
@@ -122,8 +130,7 @@ class Cycle:
                 for result in report.results:
                     observer.on_result(result)
         results = self._radio.settle()
-        for result in self.spectrum.settle(results) if self.spectrum else results:
-            self.link.learn(result)
+        self._teach_link(self.spectrum.settle(results) if self.spectrum else results)
         for result in results:
             for observer in observers:
                 observer.on_result(result)
@@ -149,12 +156,25 @@ class Cycle:
         self._stopping |= report.last
         open_loop = self._radio.capabilities.open_loop
         self.link.note_use(report.slot, None if open_loop else report.used)
-        for result in self.spectrum.learn(report) if self.spectrum else report.results:
-            self.link.learn(result)
+        self._teach_link(self.spectrum.learn(report) if self.spectrum else report.results)
         of_spectrum = self.spectrum.notices if self.spectrum else []
         for notices in (list(report.notices), self.link.notices, of_spectrum):
             while notices:
                 self._notify(f"at {report.time_s:.2f} s: {notices.pop(0)}")
+
+    def _teach_link(self, results: Sequence[FrameResult]) -> None:
+        for result in results:
+            try:
+                self.link.learn(result)
+            except PolicyError as error:
+                self.recover("link", error)
+
+    def _retrying(self, section: str, call: Callable[..., Result], *arguments: Any) -> Result:
+        while True:
+            try:
+                return call(*arguments)
+            except PolicyError as error:
+                self.recover(section, error)
 
     def _grant_more(self, slots: float, end_s: float) -> None:
         # Until a slot's length is known, no expiry can be set for a grant that waits behind it.
@@ -173,10 +193,10 @@ class Cycle:
         if self._muted:
             return Grant.silent(slot, expires_s)
         if self.spectrum is None:
-            choice = Choice(0, *self.link.decide(slot, starts_s, [0]))
+            choice = Choice(0, *self._retrying("link", self.link.decide, slot, starts_s, [0]))
             return Grant(slot, expires_s, (choice,), power_db=self.link.power_db)
-        channels = self.spectrum.decide(slot)
-        methods = self.link.decide(slot, starts_s, channels)
+        channels = self._retrying("spectrum", self.spectrum.decide, slot)
+        methods = self._retrying("link", self.link.decide, slot, starts_s, channels)
         choices = tuple(
             Choice(channel, method, self.spectrum.threshold_db(slot, channel))
             for channel, method in zip(channels, methods, strict=True)
@@ -186,6 +206,10 @@ class Cycle:
         thresholds_db = tuple(self.spectrum.threshold_db(slot, channel) for channel in elsewhere)
         samples, power_db = self.spectrum.sensing_samples, self.link.power_db
         return Grant(slot, expires_s, choices, samples, power_db, thresholds_db)
+
+
+def _give_up(_section: str, error: PolicyError) -> None:
+    raise error
 
 
 def _channels_hz(config: Config) -> tuple[float, ...]:

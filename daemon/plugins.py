@@ -11,16 +11,19 @@ from typing import Any, NamedTuple, get_type_hints
 from msgspec import Struct
 
 from cogradio.engine.errors import InputError, nearest
-from cogradio.engine.link.settings import LINK_POLICIES
+from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings
 from cogradio.engine.policies import Builtin, blamed
-from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES
+from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES, SpectrumSettings
 from cogradio.engine.validation import from_folder
 
 
 class Family(NamedTuple):
+    """The policies of one section of a config."""
+
     section: str
     builtins: dict[str, Builtin]
     base: str
+    default: str
 
     @property
     def installed(self) -> Any:
@@ -77,8 +80,15 @@ class Family(NamedTuple):
         return found
 
 
-LINK = Family("link", LINK_POLICIES, "cogradio.engine.link.policy:LinkPolicy")
-SPECTRUM = Family("spectrum", SPECTRUM_POLICIES, "cogradio.engine.spectrum.policies:SpectrumPolicy")
+LINK = Family(
+    "link", LINK_POLICIES, "cogradio.engine.link.policy:LinkPolicy", LinkSettings().policy
+)
+SPECTRUM = Family(
+    "spectrum",
+    SPECTRUM_POLICIES,
+    "cogradio.engine.spectrum.policies:SpectrumPolicy",
+    SpectrumSettings().policy,
+)
 
 
 @cache

@@ -62,8 +62,9 @@ def run_session(
         if found := mark.find():
             service.mute(True)
             log.warning(f"muted until 'cogradio ctl CONFIG unmute', as {found} records")
-        if origin:
-            commands = Commands(service, Tuner(service, *origin), mark, keeper)
+        tuner = Tuner(service, *origin) if origin else None
+        if origin and tuner:
+            commands = Commands(service, tuner, mark, keeper)
             stack.enter_context(serving(commands, origin[0].path, daemon.control))
         outlets = Outlets(service, stack)
         stack.enter_context(_watchdog_fed_by(service))
@@ -82,6 +83,8 @@ def run_session(
                 start = stack.enter_context(_remembering(service, cycle, keeper))
             if commands:
                 commands.start = start
+            if tuner and not (slots or duration_s):  # an experiment must not change its subject
+                cycle.recover = tuner.recover
             outlets.begin(start, log_path)
             if watcher is not None:
                 service.followers.append(stack.enter_context(watcher(radio.capabilities)))

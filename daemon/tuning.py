@@ -6,6 +6,7 @@ A change is checked and prepared on the caller's thread, and only applied on the
 import json
 import logging
 import threading
+import traceback
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,69 +15,107 @@ from msgspec import structs
 
 from cogradio.daemon.config import ConfigFile, Plan, resolve_config, with_policy
 from cogradio.daemon.errands import outcome
+from cogradio.daemon.fallback import FAMILIES, POLICY_KEYS, Fallbacks
 from cogradio.daemon.overrides import LIVE_SECTIONS, parse_setting, with_key
 from cogradio.daemon.plugins import LINK
 from cogradio.daemon.service import Service
-from cogradio.engine.errors import InputError
+from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.link.settings import LinkSettings, check_against
+from cogradio.engine.policies import PolicyError
 from cogradio.engine.validation import build
 from cogradio.flowgraphs.channel_change import PER_CHANNEL
 
 PATIENCE_S = 30.0
-_OF_A_POLICY = {
-    "link.policy": ("link.options", "link.method"),
-    "spectrum.policy": ("spectrum.options",),
-}
 _CHANNELS = "spectrum.channels"
 
 log = logging.getLogger(__name__)
 
 
 class Tuner:
+    """Applies `ctl set` and `ctl reload`, and takes back a plug-in that then fails."""
+
     def __init__(self, service: Service, file: ConfigFile, written: Any) -> None:
-        self._service, self._file, self._written = service, file, written
+        self._service = service
+        self._file = file
+        self._written = written
         self._loaded = service.plan
+        self._fallbacks = Fallbacks()
         self._one_at_a_time = threading.Lock()
-        self.overrides: dict[str, Any] = {}  # what differs from the file, as it was last loaded
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        """What differs from the file, as it was last loaded."""
+        return _operators(_differences(self._loaded, self._service.plan))
 
     def set(self, settings: Sequence[str]) -> dict[str, Any]:
         given = dict(map(parse_setting, settings))
         with self._one_at_a_time:
-            written, plan, folder = self._written, self._service.plan, self._file.path.parent
-            running = _flat(plan)
-            for key in given.keys() & _OF_A_POLICY.keys():
-                if str(given[key]).lower() != str(running.get(key)).lower():
-                    for former in _OF_A_POLICY[key]:
-                        written = with_key(written, former, None)
-            for key, value in given.items():
-                written = with_key(written, key, value)
+            former = self._service.plan
+            written = self._written_with(given, former)
+            folder = self._file.path.parent
             if all(key.startswith("link.") for key in given):  # no trace or profile is read again
                 link = build(LinkSettings, written["link"], folder, "link")
                 link = with_policy(link, LINK, folder)
-                plan = plan._replace(config=structs.replace(plan.config, link=link))
+                plan = former._replace(config=structs.replace(former.config, link=link))
             else:
-                plan = resolve_config(written, folder, (), plan.setup.seed, self._loaded.setup)
-            answer = self._change_to(plan)
-            self._written, self.overrides = written, _operators(_differences(self._loaded, plan))
-        return answer
+                plan = resolve_config(written, folder, (), former.setup.seed, self._loaded.setup)
+            return self._change(former, plan, written)
 
     def reload(self) -> dict[str, Any]:
         with self._one_at_a_time:
-            written, plan = self._file.load(self._service.plan.setup.seed)
-            answer = self._change_to(plan)
-            self._written, self._loaded, self.overrides = written, plan, {}
+            former = self._service.plan
+            written, plan = self._file.load(former.setup.seed)
+            answer = self._change(former, plan, written)
+            self._loaded = plan
         return answer
 
-    def _change_to(self, plan: Plan) -> dict[str, Any]:
+    def recover(self, section: str, error: PolicyError) -> None:
+        """On the cycle's thread: go back to an earlier policy, or else raise `error`."""
         service = self._service
-        changes = _differences(service.plan, plan)
-        _refuse_restarts(changes, is_same_profile=plan.setup.profile == service.plan.setup.profile)
+        assert service.cycle
+        if getattr(service.plan.config, section).policy in FAMILIES[section].builtins:
+            raise error
+        while choice := self._fallbacks.pop(section):
+            plan, written = choice.restored(service.plan, self._written)
+            try:
+                switch = service.cycle.retune(plan.config)
+            except (InputError, PolicyError):
+                continue  # later changes have ruled it out
+            if section == "link":
+                service.cycle.link.discard_policy()
+            switch()
+            if error.__cause__:
+                log.warning("".join(traceback.format_exception(error.__cause__)).rstrip())
+            service.tell(f"{error}; {choice.checked['policy']} takes over again")
+            self._record(plan, written, _differences(service.plan, plan))
+            return
+        raise error
+
+    def _written_with(self, given: dict[str, Any], plan: Plan) -> Any:
+        """Another policy does not inherit the options of the last."""
+        written = self._written
+        running = _flat(plan)
+        for section, keys in POLICY_KEYS.items():
+            policy = f"{section}.policy"
+            if policy in given and str(given[policy]).lower() != str(running.get(policy)).lower():
+                for key in keys:
+                    written = with_key(written, f"{section}.{key}", None)
+        for key, value in given.items():
+            written = with_key(written, key, value)
+        return written
+
+    def _change(self, former: Plan, plan: Plan, written: Any) -> dict[str, Any]:
+        service = self._service
+        changes = _differences(former, plan)
+        _refuse_restarts(changes, is_same_profile=plan.setup.profile == former.setup.profile)
         if service.cycle is None and service.capabilities.methods:
             check_against(plan.config.link, service.capabilities.methods)
         cycle = service.cycle
         prepared = cycle and cycle.retune(plan.config)
 
         def apply() -> int:
+            if service.plan is not former:
+                raise RadioError("a plug-in failed meanwhile; nothing was changed")
             # The first radio may have come since.
             switch = prepared or (service.cycle and service.cycle.retune(plan.config))
             if _CHANNELS in changes:
@@ -84,12 +123,8 @@ class Tuner:
                 service.set_channels(plan)
             if switch:
                 switch()
-            service.plan, slot = plan, service.cycle.next_slot if service.cycle else 0
-            if "link.theta_min" in changes:
-                service.vitals.judge_anew()
-            for follower in service.followers if changes else ():
-                follower.on_change(slot, changes)
-            return slot
+            self._fallbacks.note_change(former, self._written, plan)
+            return self._record(plan, written, changes)
 
         if _CHANNELS in changes:
             future = service.between_runs.post(apply)
@@ -101,6 +136,18 @@ class Tuner:
         if changes:
             log.info(f"from slot {slot}: {json.dumps(changes)}")
         return {"slot": slot, "changes": changes}
+
+    def _record(self, plan: Plan, written: Any, changes: dict[str, Any]) -> int:
+        """On the cycle's thread. Returns the first slot that the changes hold for."""
+        service = self._service
+        service.plan = plan
+        self._written = written
+        slot = service.cycle.next_slot if service.cycle else 0
+        if "link.theta_min" in changes:
+            service.vitals.judge_anew()
+        for follower in service.followers if changes else ():
+            follower.on_change(slot, changes)
+        return slot
 
 
 def _refuse_restarts(changes: dict[str, Any], is_same_profile: bool) -> None:

@@ -10,8 +10,6 @@ from cogradio.daemon.config import resolve_config
 from cogradio.daemon.overrides import full_key
 from cogradio.daemon.plugins import LINK, SPECTRUM, Family
 from cogradio.engine.errors import InputError, nearest
-from cogradio.engine.link.settings import LinkSettings
-from cogradio.engine.spectrum.settings import SpectrumSettings
 
 Row = dict[str, Any]
 
@@ -24,7 +22,6 @@ _GRIDS: dict[str, tuple[str, dict[str, Sequence[object]]]] = {
     "thompson": ("thompson", {"decay_hz": (0, 0.3, 1, 3, 10), "truncate": (True, False)}),
 }
 _FORETOLD = ("olla-tuned", "whittle-told")  # their options come from the simulator
-_DEFAULTS = {"link": LinkSettings().policy, "spectrum": SpectrumSettings().policy}
 PSR_SLACK, MOST_WINDOWS_BELOW = 0.005, 0.01
 
 
@@ -52,7 +49,7 @@ class Entrant:
         section = self._section
         own = written.get(section) if isinstance(written, dict) else None
         own = own if isinstance(own, dict) else {}
-        own_policy = str(own.get("policy") or _DEFAULTS[section])
+        own_policy = str(own.get("policy") or self._family.default)
         is_configs = self._family.locate(own_policy, folder) == self._policy
         keeps_options = is_configs and own.get("options") and self.name.lower() not in _FORETOLD
         base = [f"{section}.policy={json.dumps(self._policy)}"]

@@ -6,7 +6,9 @@ A test calls one of them, as in `check_link_policy("mine.py:Mine")`.
 import json
 import math
 import time
+from collections.abc import Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,8 @@ _CHANNELS = (
     "spectrum.channels=[905M, 910M, 915M]",
     "scenario.primaries=[{}, {p01: 0.8, p11: 0.2}, {p01: 0, p11: 0}]",
 )
+_SWAP_SLOTS = 40
+_LIVE = (*_CHANNELS, "daemon.grants_in_flight=4", "scenario.feedback_delay=3")
 _LINK_HARDSHIPS = (
     ("radio.antennas=1x1", "link.theta_min=0"),
     ("scenario.snr_db=-30",),
@@ -87,11 +91,12 @@ class Bench:
 
 
 def check_link_policy(policy: str, **options: object) -> None:
-    """It must survive hard links and terse radios, follow its seed, and find a good method."""
+    """It must survive hard links, terse radios and swaps, follow its seed, and choose well."""
     chosen = _choose("link", policy, options)
     for hardship in _LINK_HARDSHIPS:
         _run(*chosen, *hardship, slots=_HARD_SLOTS)
     _run(*chosen, radio=_TerseRadio, slots=_HARD_SLOTS)
+    _swap_live(chosen, ["link.theta_min=0.8"])
     steady = (*chosen, "scenario.fading=awgn", "scenario.snr_db=15")
     fraction = _repeatable(policy, *steady)["fraction_of_oracle"]
     if fraction < 0.5:
@@ -101,15 +106,35 @@ def check_link_policy(policy: str, **options: object) -> None:
 
 
 def check_spectrum_policy(policy: str, **options: object) -> None:
-    """It must cope with one channel and with many, and follow its seed."""
+    """It must cope with one channel, with many and with live swaps, and follow its seed."""
     chosen = _choose("spectrum", policy, options)
     _run(*chosen)
     _run(*chosen, *_CHANNELS, "spectrum.channels_per_slot=3", "daemon.grants_in_flight=4")
+    _swap_live(chosen, ["spectrum.collision_limit=0.02"])
     _repeatable(policy, *chosen, *_CHANNELS)
 
 
 def _choose(section: str, policy: str, options: dict[str, object]) -> tuple[str, str]:
     return f"{section}.policy={json.dumps(policy)}", f"{section}.options={json.dumps(options)}"
+
+
+def _swap_live(chosen: Sequence[str], change: Sequence[str]) -> None:
+    """As `ctl set` does, with frames in flight: to the policy, to new settings, away, and back."""
+    steps = iter([chosen, [*chosen, *change], [], chosen])
+    config, setup = _plan(*_LIVE)
+    cycle = Cycle(config, ModelRadio(setup), seed=0)
+
+    def swap(report: Report) -> None:
+        if report.slot % _SWAP_SLOTS == _SWAP_SLOTS - 1 and (step := next(steps, None)) is not None:
+            cycle.retune(_plan(*_LIVE, *step).config)()
+            cycle.link.explain()
+
+    cycle.run([SimpleNamespace(on_report=swap, on_result=lambda _: None)], 5 * _SWAP_SLOTS)
+    cycle.link.memory()
+
+
+def _plan(*overrides: str) -> Plan:
+    return resolve_config({}, Path(), ("radio.profile=model", *overrides))
 
 
 def _repeatable(policy: str, *overrides: str) -> dict[str, Any]:
@@ -122,7 +147,7 @@ def _repeatable(policy: str, *overrides: str) -> dict[str, Any]:
 def _run(
     *overrides: str, radio: type[ModelRadio] = ModelRadio, slots: int = _SLOTS
 ) -> dict[str, Any]:
-    config, setup = resolve_config({}, Path(), ("radio.profile=model", *overrides))
+    config, setup = _plan(*overrides)
     model = radio(setup)
     score = Score(model.capabilities)
     Cycle(config, model, seed=0).run([score], slots)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from msgspec import structs
 
-from cogradio.engine.link.bursts import UNMEASURED, Burst, Decision, Flight, shifted
+from cogradio.engine.link.bursts import UNMEASURED, Decision, Flight, shifted
 from cogradio.engine.link.explanation import Explanation, leading
 from cogradio.engine.link.knowledge import LinkKnowledge
 from cogradio.engine.link.memory import Arrays
 from cogradio.engine.link.policy import LinkPolicy, Situation, renumbered
 from cogradio.engine.link.roster import Roster
-from cogradio.engine.link.settings import LinkSettings
+from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings
 from cogradio.engine.link.warden import Warden
 from cogradio.engine.policies import PolicyError, blamed
 from cogradio.engine.vocabulary import Capabilities, Choice, FrameResult, Measurements, Method
@@ -23,6 +23,8 @@ _LARGEST = 1e12  # beyond any number that is learned
 
 
 class LinkAdaptation:
+    """Has the policy choose within the rules, and credits each outcome to its decision."""
+
     def __init__(
         self,
         kind: type[LinkPolicy],
@@ -52,7 +54,7 @@ class LinkAdaptation:
         if self._gathered:
             gathered, self._gathered = self._gathered, {}
             for decision, results in gathered.items():
-                self._digest(decision.burst(results))
+                self._digest(decision, results)
         if self._last and slot < self._last[0].slot:  # a radio that counts from 0 again
             self._move({})
             self._flight = Flight()
@@ -76,7 +78,9 @@ class LinkAdaptation:
                     rules = warden.review(situation, method, power_db)
                 power_db = self.power_db = float(situation.power_db)
                 self._last = situation, self.policy, self.settings.policy, rules, wanted, method
-            decisions.append(Decision(channel, channel, method, power_db, context, situation.note))
+            decisions.append(
+                Decision(channel, channel, method, power_db, context, self.policy, situation.note)
+            )
             methods.append(method)
         self._flight.enter(slot, decisions)
         return methods
@@ -95,7 +99,8 @@ class LinkAdaptation:
         if len(decisions) > 1 or decisions[0].asked != used.channel:
             _, context = self._latest.get(used.channel, _NOTHING_YET)
             power_db = decisions[0].power_db
-            unasked = Decision(used.channel, used.channel, used.method, power_db, context)
+            policy = decisions[0].policy
+            unasked = Decision(used.channel, used.channel, used.method, power_db, context, policy)
             decisions[:] = [each for each in decisions if each.asked == used.channel] or [unasked]
             if slot in self._flight.unsettled:
                 self._flight.unsettled[slot] = used.method
@@ -111,14 +116,14 @@ class LinkAdaptation:
         context, power_db = decision.context, decision.power_db
         context = shifted(context, power_db) if power_db else context
         self.knowledge.record(result.method, context, result.outcome == "ack")
-        if type(self.policy).learn is not LinkPolicy.learn:
+        if type(self.policy).learn is not LinkPolicy.learn and self._is_heard(decision):
             blamed(self.settings.policy, self.policy.learn, result)
         self._has_bursts |= decision.frames > 0
         decision.frames += 1
         if self._has_bursts or self._gathered or result.measurements == UNMEASURED:
             self._gathered.setdefault(decision, []).append(result)  # more may follow at once
         else:
-            self._digest(decision.burst([result]))
+            self._digest(decision, [result])
 
     def retune(self, kind: type[LinkPolicy], settings: LinkSettings) -> Callable[[], None]:
         """Check and prepare new settings. This changes nothing, and may run in another thread.
@@ -138,6 +143,11 @@ class LinkAdaptation:
             self.notices += self._warden.doubts()
 
         return apply
+
+    def discard_policy(self) -> None:
+        """After the policy has failed, and before a `retune` to another. What it learned goes."""
+        self._roster.discard(self.policy)
+        self._last = None
 
     def renumber(
         self, old_channel_of_each_new: Sequence[int | None], channels_hz: Sequence[float] = ()
@@ -223,8 +233,14 @@ class LinkAdaptation:
             )
         return int(method)
 
-    def _digest(self, burst: Burst) -> None:
-        blamed(self.settings.policy, self.policy.digest, burst)
+    def _is_heard(self, decision: Decision) -> bool:
+        """A plug-in may count on one outcome for each of its choices, and on no others."""
+        return decision.policy is self.policy or self.settings.policy in LINK_POLICIES
+
+    def _digest(self, decision: Decision, results: list[FrameResult]) -> None:
+        burst = decision.burst(results)
+        if self._is_heard(decision):
+            blamed(self.settings.policy, self.policy.digest, burst)
         if self.settings.min_rate:
             delivered = self._methods[burst.method].rate * burst.passed
             self.policy.objective.record(delivered, burst.weight)

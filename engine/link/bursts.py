@@ -34,6 +34,7 @@ class Decision(Struct, eq=False, gc=False):
     method: int
     power_db: float
     context: Measurements
+    policy: Any  # that made it
     note: Any = None
     frames: int = 0
 

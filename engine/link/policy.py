@@ -79,7 +79,10 @@ class LinkPolicy(ABC):
         """The next frame's method, by its place in `methods`. The frame may yet go unsent."""
 
     def learn(self, result: FrameResult) -> None:  # noqa: B027
-        """Take note of an outcome. Outcomes come in any order, and faults never do."""
+        """Take note of an outcome. Outcomes come in any order, and faults never do.
+
+        A plug-in hears only of the frames that this instance chose.
+        """
 
     def digest(self, burst: Burst) -> None:  # noqa: B027
         """The same outcomes, with a slot's taken together."""

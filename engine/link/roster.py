@@ -49,6 +49,9 @@ class Roster:
 
         return enrol
 
+    def discard(self, policy: LinkPolicy) -> None:
+        self.policies = {name: each for name, each in self.policies.items() if each is not policy}
+
     def memory(self) -> Arrays:
         lasting = {name: blamed(name, policy.lasting) for name, policy in self.policies.items()}
         return {
