@@ -35,6 +35,6 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     """The end of a message about a wrong name: the right one, or all of them if none is close."""
     names = list(valid)
     is_long = len(names) > _MOST_LISTED
-    if close := difflib.get_close_matches(word.lower(), names, n=1, cutoff=0 if is_long else 0.7):
+    if close := difflib.get_close_matches(word.lower(), names, n=1, cutoff=0 if is_long else 0.65):
         return f"; did you mean {close[0]!r}?"
     return f"; valid: {', '.join(names) or 'none'}"

@@ -14,7 +14,7 @@ from cogradio.flowgraphs.air.feasibility import check_scenario
 from cogradio.flowgraphs.air.scenario import Scenario
 from cogradio.flowgraphs.deadline import HEARTBEAT_S, SILENCE_S
 from cogradio.flowgraphs.endpoints import bridge_endpoint
-from cogradio.flowgraphs.hardware.front_end import check_gain, read_deadline, with_front_end
+from cogradio.flowgraphs.hardware.front_end import check_gain, one_of, read_deadline, with_front_end
 from cogradio.flowgraphs.hardware.tuning import check_tuning
 from cogradio.flowgraphs.modem.formats import offered_methods
 from cogradio.flowgraphs.modem.numerology import BINS, WAVEFORM_ID
@@ -24,8 +24,10 @@ from cogradio.flowgraphs.recording import RecordingReader, recording_files
 from cogradio.flowgraphs.sensing.band_plan import BandPlan
 from cogradio.hw_profiles.profile import Antennas, Oversampling, Profile
 
-_DEVICE_KEYS = ("device", "tx_gain", "antenna", "clock_source", "ppm", "amplifier")
-_NODE_KEYS = ("address", "peer_profile", "rx_gain", "transmit", "max_duty_cycle", "transmit_until")
+_NODE_KEYS = (
+    *("air", "address", "peer_profile", "transmit", "max_duty_cycle", "transmit_until"),
+    *("device", "tx_gain", "rx_gain", "antenna", "clock_source", "ppm", "amplifier"),
+)
 
 Traffic = Literal["saturate", "payloads"]  # whether filler frames take the room that payloads leave
 
@@ -211,15 +213,12 @@ def prepare(
 def _check_keys_apply(radio: RadioSettings, profile: Profile) -> None:
     """A setting that nothing acts on must not look as if it held."""
     defaults = RadioSettings(profile="")
-    for keys, applies, needs in (
-        (_DEVICE_KEYS, profile.is_hardware, "a USRP or a HackRF"),
-        (_NODE_KEYS, profile.has_peer, "hardware or 'profile: air'"),
-        (("air",), profile.driver == "air", "'profile: air'"),
-    ):
-        given = [key for key in keys if getattr(radio, key) != getattr(defaults, key)]
-        if given and not applies:
-            names = ", ".join(f"radio.{key}" for key in given)
-            raise InputError(f"{names}: only for {needs}, not for 'profile: {radio.profile}'")
+    given = [f"radio.{key}" for key in _NODE_KEYS if getattr(radio, key) != getattr(defaults, key)]
+    if given and not profile.has_peer:
+        raise InputError(
+            f"{', '.join(given)}: such keys need hardware or 'profile: air', not"
+            f" 'profile: {radio.profile}'"
+        )
 
 
 def _noise_floor_figure(radio: RadioSettings, profile: Profile) -> tuple[float, float]:
@@ -262,7 +261,10 @@ def _check_files(radio: RadioSettings, profile: Profile) -> None:
 
 
 def _as_node(setup: RadioSetup, radio: RadioSettings) -> RadioSetup:
-    """Add what a node with a peer needs."""
+    """Add what a node with a peer needs.
+
+    The simulated air ignores a device's own settings, so that a real radio's config runs on it.
+    """
     profile = setup.profile
     if radio.record:
         raise InputError("radio.record goes with 'profile: loopback'")
@@ -276,6 +278,9 @@ def _as_node(setup: RadioSetup, radio: RadioSettings) -> RadioSetup:
         setup = with_front_end(setup, radio)
     elif radio.air is None:
         raise InputError("radio.air is missing: the path of the socket where both nodes meet")
+    else:
+        one_of("radio.antenna", radio.antenna, profile.rx_ports)
+        one_of("radio.clock_source", radio.clock_source, profile.clock_sources)
     setup = structs.replace(
         setup,
         air=radio.air,

@@ -12,3 +12,6 @@ turnaround_s: 0.5 ms
 settling_s: 0.2 ms
 burst_s: 30 ms
 rx_gains: {low: 0, high: 60}
+# These have no effect. They are here so that any real radio's config runs on the air.
+rx_ports: [TX/RX, RX2]
+clock_sources: [internal, external, gpsdo, mimo]

@@ -27,8 +27,8 @@ def with_front_end(setup: RadioSetup, radio: RadioSettings) -> RadioSetup:
         setup,
         device=radio.device,
         tx_gain=tx_gain,
-        antenna=_one_of("radio.antenna", radio.antenna, profile.rx_ports),
-        clock_source=_one_of("radio.clock_source", radio.clock_source, profile.clock_sources),
+        antenna=one_of("radio.antenna", radio.antenna, profile.rx_ports),
+        clock_source=one_of("radio.clock_source", radio.clock_source, profile.clock_sources),
         ppm=radio.ppm,
         amplifier=radio.amplifier,
     )
@@ -59,7 +59,7 @@ def read_deadline(written: str | None) -> float | None:
     return deadline
 
 
-def _one_of(key: str, written: str | None, names: tuple[str, ...]) -> str:
+def one_of(key: str, written: str | None, names: tuple[str, ...]) -> str:
     for name in names:
         if written is None or written.lower() == name.lower():
             return name

@@ -97,7 +97,7 @@ def test_simulated_radios_keep_their_narrower_emission():
 def test_a_profile_needs_no_hardware_keys_unless_it_is_hardware(tmp_path):
     text = SHIPPED["loopback"].read_text().replace("noise_floor_error_db: 1\n", "")
     (path := tmp_path / "own.yaml").write_text(text)
-    assert not setup_for(path).profile.has_peer
+    assert not plan(f"radio.profile={path}").setup.profile.has_peer
     path.write_text(text.replace("driver: loopback", "driver: uhd"))
     with pytest.raises(InputError, match="needs latency_s and burst_s"):
         setup_for(path)

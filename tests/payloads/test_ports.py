@@ -61,7 +61,7 @@ def test_a_key_is_private_new_and_never_overwritten(tmp_path):
     create_key(second)
     key = read_key(first)
     assert first.stat().st_mode & 0o777 == 0o600 and key != read_key(second)
-    with pytest.raises(InputError, match="File exists"):
+    with pytest.raises(InputError, match="exists; remove it first"):
         create_key(first)
     second.write_text(f"\ufeff {key.hex().upper()}\r\n\r\n", "utf-8")
     assert read_key(first) == read_key(second) == key

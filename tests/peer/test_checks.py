@@ -29,7 +29,7 @@ def test_only_a_simulation_fills_the_air_unasked():
             ],
             "no method that suits every channel",
         ),
-        (["traffic=payloads"], "a node that transmits"),
+        (["radio.address=", "traffic=payloads"], "a node that transmits"),
     ],
 )
 def test_what_a_node_cannot_do_is_refused(overrides, cause):
