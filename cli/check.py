@@ -11,16 +11,20 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
     collect_seldom()
     import msgspec
 
-    from cogradio.daemon.config import load_config
+    from cogradio.daemon.config.plan import load_config
     from cogradio.engine.spectrum.settings import MEASURED_ERROR_DB
     from cogradio.engine.units import mhz
-    from cogradio.flowgraphs.hardware.tuning import crystal_warning
-    from cogradio.flowgraphs.peer.checks import sensing_delay_s
+    from cogradio.flowgraphs.devices.tuning import crystal_warning
+    from cogradio.flowgraphs.radio.checks import sensing_delay_s
 
     resolved, setup = load_config(config, overrides or ())
-    if warning := crystal_warning(setup):
+    if warning := crystal_warning(setup.device):
         logging.getLogger(__name__).warning(warning)
-    if resolved.spectrum and setup.transmit and setup.noise_floor_error_db > MEASURED_ERROR_DB:
+    if (
+        resolved.spectrum
+        and setup.device.transmit
+        and setup.noise_floor_error_db > MEASURED_ERROR_DB
+    ):
         logging.getLogger(__name__).warning(
             f"the noise floor is known only to ±{setup.noise_floor_error_db:g} dB, so even a free"
             " channel counts as busy until signals have come and gone on it; measure the floor"
@@ -40,10 +44,12 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
         else f"on {mhz(radio.frequency)}"
     )
     device = (
-        radio.profile if setup.profile.driver == "bridge" else f"{radio.profile} {radio.antennas}"
+        radio.profile
+        if setup.profile.traits.is_users_flowgraph
+        else f"{radio.profile} {radio.antennas}"
     )
     print(f"{config} is valid: {device}, {resolved.link.policy}, {where}")
-    if setup.profile.has_peer and setup.transmit:
+    if setup.profile.traits.has_peer and setup.device.transmit:
         print(
             f"A slot lasts {1e3 * setup.capabilities.slot_s:.3g} ms, and the delay from sensing to"
             f" air is {1e3 * sensing_delay_s(setup):.3g} ms."

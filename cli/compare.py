@@ -35,7 +35,7 @@ def compare(
 ) -> None:
     """Run policies on identical channels; figures are means with 95% intervals."""
     from cogradio.lab import tables
-    from cogradio.lab.compare import SUITE, Comparison
+    from cogradio.lab.compare.comparison import SUITE, Comparison
 
     names = list(dict.fromkeys(name.strip() for name in policies.split(",") if name.strip()))
     if not names:

@@ -34,7 +34,7 @@ def ctl(
         collect_seldom()
     import msgspec
 
-    from cogradio.daemon.control import ask, find_daemon
+    from cogradio.daemon.control.ipc import ask, find_daemon
 
     if command not in _COMMANDS:
         raise InputError(f"there is no command {command!r}{nearest(command, _COMMANDS)}")
@@ -64,7 +64,7 @@ def _top(path: Path) -> None:
     import msgspec
 
     from cogradio.cli.view import watch
-    from cogradio.daemon.control import ask
+    from cogradio.daemon.control.ipc import ask
     from cogradio.engine.link.settings import LinkSettings
     from cogradio.engine.vocabulary import Capabilities, Report
 

@@ -5,7 +5,7 @@ from typer import Option
 
 from cogradio.cli.options import MOST_REPEATS, Force
 from cogradio.cli.outputs import reserved_outputs
-from cogradio.flowgraphs.output_files import write_whole
+from cogradio.flowgraphs.host.output_files import write_whole
 
 
 def curves(

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 def demo(seed: Seed = 0, as_json: AsJson = False) -> None:
     """Watch the engine learn a changing, simulated channel for 20 seconds."""
     from cogradio.cli.view import watch
-    from cogradio.daemon.config import load_config
+    from cogradio.daemon.config.plan import load_config
     from cogradio.daemon.session import run_session
 
     plan = load_config(Path(__file__).with_name("demo.yaml"), seed=seed)

@@ -18,7 +18,7 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check that this machine is ready for a radio, and say how to fix what is not."""
-    from cogradio.daemon.config import load_config
+    from cogradio.daemon.config.plan import load_config
     from cogradio.lab.doctor import examine
 
     if overrides and not config:

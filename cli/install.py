@@ -10,7 +10,7 @@ from typer import Option
 
 from cogradio.cli.options import Force
 from cogradio.engine.errors import InputError, RadioError
-from cogradio.flowgraphs.output_files import write_whole
+from cogradio.flowgraphs.host.output_files import write_whole
 
 _FOLDERS = {
     ".service": "etc/systemd/system",

@@ -15,8 +15,8 @@ def keys(
     name: Annotated[str | None, Argument(help="A listener's.", show_default=False)] = None,
 ) -> None:
     """Make keys: one for two nodes' payloads, CURVE's for a radio and daemon, or a listener's."""
-    from cogradio.flowgraphs.curve import create_pairs
-    from cogradio.flowgraphs.payloads.keys import create_key
+    from cogradio.flowgraphs.network.keys import create_key
+    from cogradio.flowgraphs.transport.zmq_auth import create_pairs
 
     kind = kind.lower()
     if kind not in _KINDS:

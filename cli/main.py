@@ -33,7 +33,7 @@ from cogradio.cli import (
 )
 from cogradio.engine.errors import InputError, RadioError, describe
 from cogradio.engine.policies import PolicyError
-from cogradio.flowgraphs.hardware.access import forbid_radios
+from cogradio.flowgraphs.devices.access import forbid_radios
 
 app = typer.Typer(
     help="A real-time cognitive engine for software-defined radios.",

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.locks import claimed
-from cogradio.flowgraphs.output_files import is_special
+from cogradio.flowgraphs.host.locks import claimed
+from cogradio.flowgraphs.host.output_files import is_special
 
 _PLOT_FORMATS = (".pdf", ".svg", ".png")
 

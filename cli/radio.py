@@ -21,17 +21,17 @@ def radio(
 ) -> None:
     """Run the flowgraph alone, for a daemon to join at radio.endpoint."""
     from cogradio.daemon import systemd
-    from cogradio.daemon.child import plan_launch
-    from cogradio.daemon.config import ConfigFile
-    from cogradio.daemon.places import runtime_file
+    from cogradio.daemon.config.plan import ConfigFile
+    from cogradio.daemon.control.places import runtime_file
+    from cogradio.daemon.radio.child import plan_launch
     from cogradio.flowgraphs.blocks.idling import noted_as_open
     from cogradio.flowgraphs.blocks.process import run_radio
 
     _, plan = ConfigFile(config, overrides or (), defaults or ()).load(seed)
-    if plan.setup.profile.driver == "model":
+    if not plan.setup.profile.traits.has_samples:
         raise InputError("'profile: model' has no flowgraph; 'cogradio run' runs it")
     systemd.log_as_service()
-    note = runtime_file(config, _OPEN_DEVICE) if plan.setup.profile.is_hardware else None
+    note = runtime_file(config, _OPEN_DEVICE) if plan.setup.profile.traits.is_hardware else None
 
     def on_ready() -> None:
         log.info(f"ready at {launch.endpoint}, publishing on {launch.publish}")
@@ -49,7 +49,7 @@ def radio(
 
 def idle(config: ConfigPath) -> None:
     """Stop the transmitter that a killed 'cogradio radio CONFIG' has left, if it left one."""
-    from cogradio.daemon.places import runtime_file
+    from cogradio.daemon.control.places import runtime_file
     from cogradio.flowgraphs.blocks.idling import idle_if_left_open
 
     if not idle_if_left_open(runtime_file(config, _OPEN_DEVICE)):

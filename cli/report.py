@@ -7,7 +7,7 @@ from typer import Argument, Option
 from cogradio.cli.options import AsJson, Force, print_json
 from cogradio.cli.outputs import reserved_outputs
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.output_files import write_whole
+from cogradio.flowgraphs.host.output_files import write_whole
 
 
 def report(
@@ -20,7 +20,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Draw a run log as one HTML page. With --json, a page is written only to --output."""
-    from cogradio.daemon.run_log_segments import closed_segments
+    from cogradio.daemon.telemetry.run_log_segments import closed_segments
     from cogradio.lab.report.history import History
     from cogradio.lab.report.page import render, warnings
 

@@ -34,12 +34,12 @@ def run(
 ) -> None:
     """Run the cognition cycle on a radio, until a limit or Ctrl-C."""
     from cogradio.cli.view import watch
-    from cogradio.daemon.config import ConfigFile
-    from cogradio.daemon.requirements import Requirement
+    from cogradio.daemon.config.plan import ConfigFile
     from cogradio.daemon.session import run_session
     from cogradio.daemon.systemd import log_as_service
+    from cogradio.daemon.telemetry.requirements import Requirement
     from cogradio.engine.validation import read_quantity
-    from cogradio.flowgraphs.air.trace_coverage import coverage_notice
+    from cogradio.flowgraphs.radio.trace_coverage import coverage_notice
 
     if slots is not None and duration is not None:
         raise InputError("give --slots or --duration, not both")
@@ -63,7 +63,7 @@ def run(
     if notice := coverage_notice(plan.setup, figures["radio_time_s"]):
         logging.getLogger(__name__).warning(notice)
     if plan.setup.source and not figures["frames"]:
-        from cogradio.flowgraphs.file_diagnosis import no_frames_notice  # slow to import
+        from cogradio.flowgraphs.radio.file_diagnosis import no_frames_notice  # slow to import
 
         logging.getLogger(__name__).warning(no_frames_notice(plan.setup, figures["radio_time_s"]))
     if missed := [text for each in requirements if (text := each.shortfall(figures))]:

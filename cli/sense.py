@@ -72,7 +72,7 @@ def sense(
         else:
             _print_survey(found)
         if plot:
-            from cogradio.lab.waterfall import plot_waterfall
+            from cogradio.lab.survey.waterfall import plot_waterfall
 
             plot_waterfall(picture, found, path.name, plot)
 

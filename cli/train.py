@@ -6,7 +6,7 @@ from typer import Argument, Option
 from cogradio.cli.options import AsJson, Force, Seed, print_json
 from cogradio.cli.outputs import reserved_outputs
 from cogradio.engine.errors import InputError, nearest
-from cogradio.flowgraphs.output_files import write_whole
+from cogradio.flowgraphs.host.output_files import write_whole
 
 _TRAINABLE = ("tree", "neural")
 
@@ -22,7 +22,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Learn each method's PSR from run logs. A tree prints its rules."""
-    from cogradio.daemon.run_log_segments import closed_segments
+    from cogradio.daemon.telemetry.run_log_segments import closed_segments
     from cogradio.lab import training
 
     if policy.lower() not in _TRAINABLE:

@@ -18,7 +18,7 @@ from cogradio.engine.units import mhz
 from cogradio.engine.vocabulary import Capabilities, Choice, FrameResult, Reading, Report
 
 if TYPE_CHECKING:
-    from cogradio.daemon.session import Watcher
+    from cogradio.daemon.session import LiveViewFactory
 
 _BARS = "▁▂▃▄▅▆▇█"
 _HISTORY, _LIVE_PERIOD_S = 40, 0.5
@@ -128,7 +128,7 @@ class LinkView:
         return Panel(table, title=title, subtitle=key, expand=False, padding=0)
 
 
-def watch(link: LinkSettings) -> "Watcher":
+def watch(link: LinkSettings) -> "LiveViewFactory":
     @contextlib.contextmanager
     def watcher(capabilities: Capabilities) -> Iterator[LinkView]:
         console = Console()

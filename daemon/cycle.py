@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from cogradio.daemon.config import Config
-from cogradio.daemon.plugins import LINK, SPECTRUM
-from cogradio.daemon.rehearsal import rehearse_spectrum
+from cogradio.daemon import worker
+from cogradio.daemon.config.plan import Config
+from cogradio.daemon.config.plugins import LINK, SPECTRUM
+from cogradio.daemon.warm_up import warm_up_spectrum
 from cogradio.engine.errors import InputError
 from cogradio.engine.link.adaptation import LinkAdaptation
 from cogradio.engine.policies import PolicyError, Result
@@ -47,7 +48,12 @@ class Cycle:
             raise InputError(f"the radio's channels are {theirs}, and this config's {ours}")
         link_rng, self._spectrum_rng = (np.random.default_rng([seed, 100 + n]) for n in range(2))
         self.link = LinkAdaptation(
-            LINK.load(config.link.policy), config.link, capabilities.methods, link_rng, capabilities
+            LINK.load(config.link.policy),
+            config.link,
+            capabilities.methods,
+            link_rng,
+            capabilities,
+            worker.submit if capabilities.realtime else None,
         )
         self._radio = radio
         self.spectrum: SpectrumAccess | None = None
@@ -143,7 +149,7 @@ class Cycle:
             radio = structs.replace(self._radio.capabilities, channels_hz=settings.channels)
             kind = SPECTRUM.load(settings.policy)
             if is_running:
-                rehearse_spectrum(settings, radio)
+                warm_up_spectrum(settings, radio)
             if self.spectrum is not None:
                 return self.spectrum.retune(kind, settings, radio)
             fresh = SpectrumAccess(kind, settings, radio, self._spectrum_rng)

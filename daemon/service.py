@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any, Protocol
 from msgspec import structs
 
 from cogradio.daemon import systemd
-from cogradio.daemon.client import RadioClient, RadioLostError
-from cogradio.daemon.config import Plan
-from cogradio.daemon.connection import JOIN_S, TunableRadio, open_radio
-from cogradio.daemon.errands import Errands
-from cogradio.daemon.keeper import learned_on
-from cogradio.daemon.vitals import Vitals
+from cogradio.daemon.call_queue import CallQueue
+from cogradio.daemon.config.plan import Plan
+from cogradio.daemon.radio.client import RadioClient, RadioLostError
+from cogradio.daemon.radio.connection import JOIN_S, TunableRadio, open_radio
+from cogradio.daemon.state_store import learned_on
+from cogradio.daemon.telemetry.recent_stats import RecentStats
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.vocabulary import Observer
-from cogradio.flowgraphs.protocol import SetChannels
+from cogradio.flowgraphs.transport.protocol import SetChannels
 
 if TYPE_CHECKING:
     from cogradio.daemon.cycle import Cycle
@@ -33,7 +33,7 @@ _NOTICES = 10
 log = logging.getLogger(__name__)
 
 
-class Follower(Observer, Protocol):
+class ChangeObserver(Observer, Protocol):
     def on_change(self, slot: int, changes: Mapping[str, Any]) -> None:
         """The config differs from `slot` on: `changes` holds resolved values by dotted key."""
 
@@ -43,14 +43,14 @@ class _StoppedError(Exception):
 
 
 class Service:
-    """Other threads may read its attributes, and change them through its errands."""
+    """Other threads may read its attributes, and change them through its `calls` queue."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.errands = Errands()
-        self.between_runs = Errands()  # those that need the radio, with no grant in flight
-        self.vitals = Vitals(self.errands)
-        self.followers: list[Follower] = []
+        self.calls = CallQueue()
+        self.between_runs = CallQueue()  # those that need the radio, with no grant in flight
+        self.stats = RecentStats(self.calls)
+        self.observers: list[ChangeObserver] = []
         self.cycle: Cycle | None = None
         self.radio: TunableRadio | None = None
         self.capabilities = plan.setup.capabilities
@@ -71,7 +71,7 @@ class Service:
         is_bounded, pause_s = min(slots, duration_s) < math.inf, _FIRST_PAUSE_S
         gives_up_s = time.monotonic() + JOIN_S
         while not self._is_stopping:
-            slots_before = self.vitals.slots
+            slots_before = self.stats.slots
             try:
                 join_s = gives_up_s - time.monotonic() if is_bounded else math.inf
                 with open_radio(self.plan, meanwhile, self._on_wait, join_s) as radio:
@@ -84,7 +84,7 @@ class Service:
             except _StoppedError:
                 return
             except RadioLostError as error:
-                if self.vitals.slots > slots_before:
+                if self.stats.slots > slots_before:
                     gives_up_s, pause_s = time.monotonic() + JOIN_S, _FIRST_PAUSE_S
                 if not self._may_retry(is_bounded, gives_up_s):
                     raise
@@ -108,7 +108,7 @@ class Service:
         log.warning(notice)
 
     def mute(self, is_muted: bool) -> None:
-        """An errand."""
+        """On the cycle's thread."""
         self.is_muted = is_muted
         if self.cycle:
             self.cycle.mute(is_muted)
@@ -116,13 +116,13 @@ class Service:
             self.radio.hush()
 
     def pause(self) -> None:
-        """An errand, to have those `between_runs` done."""
+        """On the cycle's thread, so that the calls in `between_runs` are made."""
         if self.cycle:
             self.cycle.pause()
 
     def set_channels(self, plan: Plan) -> None:
         """Between runs. A radio that is away is told when it comes."""
-        channels_hz, scenario = plan.setup.channels_hz, plan.setup.scenario
+        channels_hz, scenario = plan.setup.device.channels_hz, plan.setup.scenario
         if self.radio:
             self.radio.set_channels(
                 SetChannels(channels_hz, scenario.primaries, scenario.channel_gains_db)
@@ -142,7 +142,7 @@ class Service:
             raise _StoppedError
 
     def _attend(self) -> None:
-        self.errands.run()
+        self.calls.run()
         if self.radio is None:
             self.between_runs.run()
         self._waits += 1
@@ -176,7 +176,7 @@ class Service:
 
     def _agree_on_channels(self, radio: TunableRadio) -> None:
         """A list is the daemon's to give. Without one, the radio goes to its own frequency."""
-        wanted_hz = self.plan.setup.channels_hz
+        wanted_hz = self.plan.setup.device.channels_hz
         if radio.capabilities.channels_hz == wanted_hz:
             return
         try:
@@ -193,8 +193,8 @@ class Service:
             cycle.stop()
         while True:
             self.between_runs.run()
-            left = slots - self.vitals.slots, duration_s - (cycle.now_s - self._start_s)
-            if not cycle.run([*self.followers, self.vitals], *left):
+            left = slots - self.stats.slots, duration_s - (cycle.now_s - self._start_s)
+            if not cycle.run([*self.observers, self.stats], *left):
                 return
 
     def _announce(self, status: str) -> None:

@@ -14,25 +14,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cogradio.daemon import systemd
-from cogradio.daemon.commands import Commands, save
-from cogradio.daemon.config import ConfigFile, Plan
-from cogradio.daemon.connection import TunableRadio
-from cogradio.daemon.control import serving
-from cogradio.daemon.errands import repeating
-from cogradio.daemon.keeper import Keeper, learned_on, save_pauses_s
-from cogradio.daemon.mute import MuteMark
-from cogradio.daemon.outlets import Outlets, Start
-from cogradio.daemon.score import Score
-from cogradio.daemon.service import Follower, Service
-from cogradio.daemon.tuning import Tuner
+from cogradio.daemon.call_queue import repeating
+from cogradio.daemon.config.plan import ConfigFile, Plan
+from cogradio.daemon.control.commands import Commands, save
+from cogradio.daemon.control.ipc import serving
+from cogradio.daemon.control.mute import MuteMark
+from cogradio.daemon.control.tuning import Tuner
+from cogradio.daemon.radio.connection import TunableRadio
+from cogradio.daemon.service import ChangeObserver, Service
+from cogradio.daemon.sinks import Sinks, Start
+from cogradio.daemon.state_store import StateStore, learned_on, save_pauses_s
+from cogradio.daemon.telemetry.score import Score
 from cogradio.engine.vocabulary import Capabilities
-from cogradio.flowgraphs.locks import claimed
+from cogradio.flowgraphs.host.locks import claimed
 
 if TYPE_CHECKING:
     from cogradio.daemon.cycle import Cycle
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-Watcher = Callable[[Capabilities], contextlib.AbstractContextManager[Follower]]
+LiveViewFactory = Callable[[Capabilities], contextlib.AbstractContextManager[ChangeObserver]]
 _GIL_TURN_S = 2e-4  # the longest that the cycle waits for another thread; by default, 5 ms
 
 log = logging.getLogger(__name__)
@@ -43,34 +43,34 @@ def run_session(
     slots: int | None = None,
     duration_s: float | None = None,
     log_path: Path | None = None,
-    watcher: Watcher | None = None,
+    watcher: LiveViewFactory | None = None,
     origin: tuple[ConfigFile, Any] | None = None,
 ) -> dict[str, Any]:
     """Run until a limit, the end of a recording, or a signal to stop.
 
     `origin` is the plan's file and what was written there. With it, `ctl` can reach the run.
     """
-    if plan.config.radio.endpoint and plan.setup.profile.driver != "bridge":
+    if plan.config.radio.endpoint and not plan.setup.profile.traits.is_users_flowgraph:
         log.info("joining a radio that keeps its own radio and scenario settings, and its own seed")
     service, daemon, commands = Service(plan), plan.config.daemon, None
     score = Score(service.capabilities)
     with contextlib.ExitStack() as stack:
-        keeper = Keeper(daemon.state.resolve()) if daemon.state else None
-        if keeper:
-            stack.enter_context(claimed(keeper.path, "daemon"))
-        mark = MuteMark(origin[0].path if origin else None, keeper.path if keeper else None)
+        store = StateStore(daemon.state.resolve()) if daemon.state else None
+        if store:
+            stack.enter_context(claimed(store.path, "daemon"))
+        mark = MuteMark(origin[0].path if origin else None, store.path if store else None)
         if found := mark.find():
             service.mute(True)
             log.warning(f"muted until 'cogradio ctl CONFIG unmute', as {found} records")
         tuner = Tuner(service, *origin) if origin else None
         if origin and tuner:
-            commands = Commands(service, tuner, mark, keeper)
+            commands = Commands(service, tuner, mark, store)
             stack.enter_context(serving(commands, origin[0].path, daemon.control))
-        outlets = Outlets(service, stack)
+        sinks = Sinks(service, stack)
         stack.enter_context(_watchdog_fed_by(service))
 
         def meanwhile() -> None:
-            from cogradio.daemon.rehearsal import load_engine  # slow to import
+            from cogradio.daemon.warm_up import load_engine  # slow to import
 
             load_engine(plan.config, plan.setup.capabilities)
             stack.enter_context(_first_signal_calls(service.stop))
@@ -78,19 +78,19 @@ def run_session(
         def equip(cycle: Cycle, radio: TunableRadio) -> None:
             nonlocal score
             start: Start = "cold"
-            if keeper:
-                keeper.radio = learned_on(radio)
-                start = stack.enter_context(_remembering(service, cycle, keeper))
+            if store:
+                store.radio = learned_on(radio)
+                start = stack.enter_context(_remembering(service, cycle, store))
             if commands:
                 commands.start = start
             if tuner and not (slots or duration_s):  # an experiment must not change its subject
                 cycle.recover = tuner.recover
-            outlets.begin(start, log_path)
+            sinks.begin(start, log_path)
             if watcher is not None:
-                service.followers.append(stack.enter_context(watcher(radio.capabilities)))
+                service.observers.append(stack.enter_context(watcher(radio.capabilities)))
             gc.freeze()  # a full collection of numba's many objects would delay a grant
             score = Score(radio.capabilities)
-            service.followers.insert(0, score)
+            service.observers.insert(0, score)
 
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_GIL_TURN_S)
@@ -110,13 +110,13 @@ def run_session(
 
 
 @contextlib.contextmanager
-def _remembering(service: Service, cycle: Cycle, keeper: Keeper) -> Iterator[Start]:
-    is_warm = keeper.recall(cycle)
+def _remembering(service: Service, cycle: Cycle, store: StateStore) -> Iterator[Start]:
+    is_warm = store.recall(cycle)
     try:
-        with repeating(lambda: save(service, keeper), save_pauses_s()):
+        with repeating(lambda: save(service, store), save_pauses_s()):
             yield "warm" if is_warm else "cold"
     finally:
-        keeper.store(keeper.snapshot(cycle, service.vitals.slots))
+        store.save(store.snapshot(cycle, service.stats.slots))
 
 
 def _watchdog_fed_by(service: Service) -> contextlib.AbstractContextManager[None]:
@@ -125,7 +125,7 @@ def _watchdog_fed_by(service: Service) -> contextlib.AbstractContextManager[None
     if limit_s is None:
         return contextlib.nullcontext()
     return repeating(
-        lambda: service.errands.call(lambda: systemd.notify("WATCHDOG=1"), limit_s),
+        lambda: service.calls.call(lambda: systemd.notify("WATCHDOG=1"), limit_s),
         itertools.repeat(limit_s / 4),
     )
 

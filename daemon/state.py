@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from cogradio.flowgraphs.output_files import write_whole
+from cogradio.flowgraphs.host.output_files import write_whole
 
 FORMAT, VERSION = "cogradio-state", 1
 MAX_BYTES = 2**28  # unpacked

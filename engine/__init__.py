@@ -4,10 +4,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from cogradio.engine.link.gittins_index import gittins_index
-    from cogradio.engine.link.intervals import psr_interval
+    from cogradio.engine.link.knowledge.intervals import psr_interval
     from cogradio.engine.link.link import Link
-    from cogradio.engine.link.rota import min_training_window
+    from cogradio.engine.link.policies.gittins.index import gittins_index
+    from cogradio.engine.link.policies.rota import min_training_window
     from cogradio.engine.spectrum.whittle_index import whittle_index
     from cogradio.engine.vocabulary import Method
 
@@ -23,9 +23,9 @@ __all__ = [
 _HOMES = {
     "Link": "link.link",
     "Method": "vocabulary",
-    "gittins_index": "link.gittins_index",
-    "min_training_window": "link.rota",
-    "psr_interval": "link.intervals",
+    "gittins_index": "link.policies.gittins.index",
+    "min_training_window": "link.policies.rota",
+    "psr_interval": "link.knowledge.intervals",
     "whittle_index": "spectrum.whittle_index",
 }
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
+from cogradio.engine.simd.jit import kernel
 
 _SCATTERERS = 32
 _PROFILE_DEPTH = 1e-3  # taps 30 dB below the first are left out

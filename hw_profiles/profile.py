@@ -8,7 +8,8 @@ from msgspec import Meta, Struct
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.units import Decibels, Hertz, Seconds
 from cogradio.engine.validation import build, from_folder
-from cogradio.hw_profiles.yaml_reader import read_yaml
+from cogradio.hw_profiles.drivers import DRIVERS, Driver, DriverName
+from cogradio.hw_profiles.reader.yaml_reader import read_yaml
 
 Antennas = Literal["1x1", "1x2", "2x1", "2x2"]  # transmit × receive
 Oversampling = Literal[1, 2, 4, 8, 16]  # the device's sample rate over the modem's
@@ -34,7 +35,9 @@ class Gains(Struct, frozen=True):
 
 
 class Profile(Struct, frozen=True):
-    driver: Literal["loopback", "model", "file", "bridge", "air", "uhd", "hackrf"]
+    """One model of radio: its ranges, its timing and its noise floor."""
+
+    driver: DriverName
     antennas: Antennas  # the most that it has
     sample_rate: Hertz  # the modem's, by default
     sample_rates: tuple[Hertz, Hertz]  # on hardware, the device's: after oversampling
@@ -61,19 +64,14 @@ class Profile(Struct, frozen=True):
     subdevices: tuple[str, ...] = ()  # UHD's name for each channel
 
     def __post_init__(self) -> None:
-        if self.has_peer and not (self.latency_s and self.burst_s):
+        if self.traits.has_peer and not (self.latency_s and self.burst_s):
             raise ValueError(f"'driver: {self.driver}' needs latency_s and burst_s")
         if not (self.rx_ports and self.clock_sources):
             raise ValueError("rx_ports and clock_sources each need an entry")
 
     @property
-    def is_hardware(self) -> bool:
-        return self.driver in ("uhd", "hackrf")
-
-    @property
-    def has_peer(self) -> bool:
-        """It is one node, and the other end of the link is another program's."""
-        return self.is_hardware or self.driver == "air"
+    def traits(self) -> Driver:
+        return DRIVERS[self.driver]
 
 
 def load_profile(name: str, folder: Path) -> Profile:

@@ -5,18 +5,18 @@ import gc
 import logging
 from typing import Any
 
-from cogradio.daemon.config import Plan
+from cogradio.daemon.config.plan import Plan
 from cogradio.daemon.cycle import Cycle
-from cogradio.daemon.rehearsal import load_engine
-from cogradio.daemon.score import Score
-from cogradio.daemon.session import Watcher
-from cogradio.flowgraphs.direct_radio import DirectRadio
-from cogradio.flowgraphs.warm_up import warm_up
+from cogradio.daemon.session import LiveViewFactory
+from cogradio.daemon.telemetry.score import Score
+from cogradio.daemon.warm_up import load_engine
+from cogradio.flowgraphs.radio.direct import DirectRadio
+from cogradio.flowgraphs.radio.warm_up import warm_up
 
 log = logging.getLogger(__name__)
 
 
-def run_bare(plan: Plan, duration_s: float, watcher: Watcher | None) -> dict[str, Any]:
+def run_bare(plan: Plan, duration_s: float, watcher: LiveViewFactory | None) -> dict[str, Any]:
     log.info("loading the modem; the first time, it takes a minute to compile")
     warm_up()
     load_engine(plan.config, plan.setup.capabilities)

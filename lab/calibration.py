@@ -6,16 +6,16 @@ from scipy.optimize import minimize
 
 from cogradio.engine.fading import RayleighFading
 from cogradio.engine.units import power_ratio
-from cogradio.flowgraphs.air.channels import ORTHOGONAL
-from cogradio.flowgraphs.air.propagation import add_burst, noise
-from cogradio.flowgraphs.model.abstraction import detected_snrs, effective_snr_db, response
 from cogradio.flowgraphs.modem.curves import MeasuredCurve
 from cogradio.flowgraphs.modem.formats import SISO, VBLAST, Format, offered_methods
 from cogradio.flowgraphs.modem.header import DataHeader
+from cogradio.flowgraphs.modem.mimo.quality import measure
 from cogradio.flowgraphs.modem.numerology import BINS, OCCUPIED, TX_RMS
-from cogradio.flowgraphs.modem.quality import measure
 from cogradio.flowgraphs.modem.receiver import DataFrame, Receiver
 from cogradio.flowgraphs.modem.transmitter import data_frame
+from cogradio.flowgraphs.sim.abstraction import detected_snrs, effective_snr_db, response
+from cogradio.flowgraphs.sim.channels import ORTHOGONAL
+from cogradio.flowgraphs.sim.propagation import add_burst, noise
 
 _NOISE_POWER = TX_RMS**2 * BINS / OCCUPIED  # makes |H|² the SNR
 _DELAY_SPREADS = (None, 0.25, 0.5, 1.0)  # samples, well within the cyclic prefix; None is AWGN

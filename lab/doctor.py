@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from cogradio.flowgraphs.settings import RadioSetup
+from cogradio.flowgraphs.radio.setup import RadioSetup
 from cogradio.hw_profiles.profile import SHIPPED, load_profile
 
 Status = Literal["ok", "warning", "problem"]
@@ -124,13 +124,15 @@ def _ask(name: str, question: list[str], lacking: Status, fix: str) -> Finding:
 
 def _cpu(setup: RadioSetup | None, lacking: Status) -> Iterator[Finding]:
     if setup:
-        cases = {"CPU": (setup.sample_rate, max(setup.antennas), setup.oversampling)}
+        cases = {
+            "CPU": (setup.device.sample_rate, max(setup.device.antennas), setup.device.oversampling)
+        }
     else:
         profiles = {name: load_profile(name, Path()) for name in SHIPPED}
         cases = {
             f"CPU for {name}": (each.sample_rate, int(each.antennas[0]), each.oversampling)
             for name, each in profiles.items()
-            if each.is_hardware
+            if each.traits.is_hardware
         }
     for name, (rate, antennas, factor) in cases.items():
         load = rate * _cpu_seconds_per_sample(antennas, factor)
@@ -147,7 +149,7 @@ def _cpu_seconds_per_sample(antennas: int, factor: int) -> float:
     """To receive the densest coded frames back to back, which costs more than sending them."""
     import numpy as np
 
-    from cogradio.flowgraphs.hardware.resampling import Decimator, interpolate
+    from cogradio.flowgraphs.devices.resampling import Decimator, interpolate
     from cogradio.flowgraphs.modem.formats import Format
     from cogradio.flowgraphs.modem.header import DataHeader
     from cogradio.flowgraphs.modem.receiver import Receiver

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from cogradio.flowgraphs.output_files import write_whole
+from cogradio.flowgraphs.host.output_files import write_whole
 
 
 def save_figure(figure: Figure, path: Path, dpi: int) -> None:

@@ -14,15 +14,16 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from cogradio.daemon.config import Plan, resolve_config
+from cogradio.daemon import worker
+from cogradio.daemon.config.plan import Plan, resolve_config
+from cogradio.daemon.config.plugins import LINK
 from cogradio.daemon.cycle import Cycle
-from cogradio.daemon.plugins import LINK
-from cogradio.daemon.score import Score
+from cogradio.daemon.telemetry.score import Score
 from cogradio.engine.link.adaptation import LinkAdaptation
 from cogradio.engine.policies import PolicyError
 from cogradio.engine.vocabulary import Choice, Grant, Measurements, Report
-from cogradio.flowgraphs.model.radio import ModelRadio
-from cogradio.flowgraphs.settings import RadioSetup
+from cogradio.flowgraphs.radio.model import ModelRadio
+from cogradio.flowgraphs.radio.setup import RadioSetup
 
 _SLOTS, _HARD_SLOTS = 1500, 400
 _CHANNELS = (
@@ -64,8 +65,10 @@ class Bench:
     def __init__(self, plan: Plan, realtime: bool = False) -> None:
         self.radio, settings, self._slot = ModelRadio(plan.setup), plan.config.link, 0
         offered, rng = self.radio.capabilities, np.random.default_rng(plan.setup.seed)
-        told = structs.replace(offered, realtime=realtime)
-        self.link = LinkAdaptation(LINK.load(settings.policy), settings, told.methods, rng, told)
+        submit = worker.submit if realtime else None
+        self.link = LinkAdaptation(
+            LINK.load(settings.policy), settings, offered.methods, rng, offered, submit
+        )
         self._time_s = 0.0
 
     def run(self, slots: int) -> dict[str, Any]:

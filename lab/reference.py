@@ -9,12 +9,12 @@ outcomes revealed. It pays nothing for learning or exploring.
 import numpy as np
 from scipy.special import expit, logit
 
-from cogradio.daemon.config import Plan
+from cogradio.daemon.config.plan import Plan
 from cogradio.engine.link.adaptation import LinkAdaptation
-from cogradio.engine.link.auto import Auto
-from cogradio.engine.link.offsets import mode_names
+from cogradio.engine.link.knowledge.offsets import mode_names
+from cogradio.engine.link.policies.auto.policy import Auto
 from cogradio.engine.vocabulary import Choice, Grant
-from cogradio.flowgraphs.model.radio import ModelRadio
+from cogradio.flowgraphs.radio.model import ModelRadio
 
 _LAGS = 10
 _AVERAGES = (24, 64)  # slots

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cogradio.flowgraphs.output_files import write_whole
-from cogradio.lab.entrants import Row, holds_theta_min
+from cogradio.flowgraphs.host.output_files import write_whole
+from cogradio.lab.compare.entrants import Row, holds_theta_min
 
 _FIGURES = (
     "fraction_of_oracle",

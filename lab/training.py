@@ -8,12 +8,12 @@ import msgspec
 import numpy as np
 from scipy.special import expit
 
-from cogradio.daemon.run_log_segments import closed_segments
+from cogradio.daemon.telemetry.run_log_segments import closed_segments
 from cogradio.engine.errors import InputError
-from cogradio.engine.link.features import MARGIN, Features, Sight
-from cogradio.engine.link.fitted import Fitted
+from cogradio.engine.link.knowledge.features import MARGIN, Features, Sight
+from cogradio.engine.link.policies.base.fitted import Fitted
+from cogradio.engine.link.policies.tree import Tree, rules
 from cogradio.engine.link.settings import LINK_POLICIES, require
-from cogradio.engine.link.tree import Tree, rules
 from cogradio.engine.vocabulary import Measurements, Method
 from cogradio.lab.report.reading import Header, Line, read_log
 

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 from support import COGRADIO
 
-from cogradio.flowgraphs.hardware.access import forbid_radios
+from cogradio.flowgraphs.devices.access import forbid_radios
 
 forbid_radios()
 

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cogradio.daemon.config import resolve_config
+from cogradio.daemon.config.plan import resolve_config
 from cogradio.daemon.cycle import Cycle
-from cogradio.daemon.score import Score
-from cogradio.flowgraphs.air.medium import FAR, NEAR, Medium
-from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM
+from cogradio.daemon.telemetry.score import Score
 from cogradio.flowgraphs.modem.formats import Format
 from cogradio.flowgraphs.modem.header import DataHeader
+from cogradio.flowgraphs.modem.mimo.beam import DEFAULT_BEAM
 from cogradio.flowgraphs.modem.receiver import Receiver
 from cogradio.flowgraphs.modem.transmitter import data_frame
-from cogradio.lab.trial import simulated_radio
+from cogradio.flowgraphs.sim.medium import FAR, NEAR, Medium
+from cogradio.lab.compare.trial import simulated_radio
 
 ROOT = Path(__file__).parents[1]
 COGRADIO = [sys.executable, str(Path(sys.executable).with_name("cogradio"))]
@@ -55,12 +55,16 @@ class Recorder:
 def transmit(name, count, *overrides, length=None):
     """Random frames one way through the air: yields each payload and what was received, if any."""
     setup = plan(*overrides).setup
-    medium, receiver, rng = Medium(setup), Receiver(setup.antennas[FAR]), np.random.default_rng(1)
+    medium, receiver, rng = (
+        Medium(setup),
+        Receiver(setup.device.antennas[FAR]),
+        np.random.default_rng(1),
+    )
     form, beam = Format.named(name), DEFAULT_BEAM
     for number in range(count):
         payload = rng.bytes(form.standard_length if length is None else length)
         header = DataHeader(1, 2, number % 4096, 0, *form, len(payload))
-        burst = data_frame(header, payload, setup.antennas[NEAR], beam)
+        burst = data_frame(header, payload, setup.device.antennas[NEAR], beam)
         samples = medium.background(FAR, 0, burst.shape[1] + 800)
         medium.add(samples, rng.integers(100, 400), NEAR, 0, burst, medium.taps(0, number / 10))
         frames = receiver.push(samples)

@@ -5,7 +5,14 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    "name", ["link.gittins_index", "link.intervals", "link.rota", "spectrum.whittle_index"]
+    "name",
+    [
+        "link.link",
+        "link.policies.gittins.index",
+        "link.knowledge.intervals",
+        "link.policies.rota",
+        "spectrum.whittle_index",
+    ],
 )
 def test_examples_hold(name):
     failed, attempted = doctest.testmod(importlib.import_module(f"cogradio.engine.{name}"))

@@ -8,7 +8,7 @@ import zmq
 from support import ROOT, plan, wait_for
 
 from cogradio.engine.vocabulary import FrameResult, Measurements, Reading, Report
-from cogradio.flowgraphs.publisher import Publisher
+from cogradio.flowgraphs.transport.publisher import Publisher
 
 
 def without(packages, script, *arguments):

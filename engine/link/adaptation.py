@@ -5,14 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from msgspec import structs
 
+from cogradio.engine.link.background import Worker
 from cogradio.engine.link.bursts import UNMEASURED, Decision, Flight, shifted
+from cogradio.engine.link.constraints.enforcer import RuleEnforcer
 from cogradio.engine.link.explanation import Explanation, leading
-from cogradio.engine.link.knowledge import LinkKnowledge
+from cogradio.engine.link.knowledge.counts import LinkKnowledge
 from cogradio.engine.link.memory import Arrays
 from cogradio.engine.link.policy import LinkPolicy, Situation, renumbered
-from cogradio.engine.link.roster import Roster
+from cogradio.engine.link.registry import PolicyRegistry
 from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings
-from cogradio.engine.link.warden import Warden
 from cogradio.engine.policies import PolicyError, blamed
 from cogradio.engine.vocabulary import Capabilities, Choice, FrameResult, Measurements, Method
 
@@ -32,15 +33,18 @@ class LinkAdaptation:
         methods: Sequence[Method],
         rng: np.random.Generator,
         radio: Capabilities | None = None,
+        worker: Worker | None = None,
     ) -> None:
-        """Without `radio`, it is taken to be a simulated one whose channels no rule names."""
-        realtime = radio is not None and radio.realtime
-        self._methods, self._roster = methods, Roster(methods, rng, realtime)
-        self.notices = self._roster.notices  # for the operator; the daemon logs and clears them
+        """Without `radio`, it is taken to be a simulated one whose channels no rule names.
+
+        Without a `worker`, a policy's slow work is done in the caller's thread.
+        """
+        self._methods, self._registry = methods, PolicyRegistry(methods, rng, worker)
+        self.notices = self._registry.notices  # for the operator; the daemon logs and clears them
         rules = settings.rulebook(methods)
-        self.settings, self._warden = settings, Warden(rules, radio, self._snr_on)
-        self.notices += self._warden.doubts()
-        self.policy = self._roster.prepare(kind, settings)()
+        self.settings, self._enforcer = settings, RuleEnforcer(rules, radio, self._snr_on)
+        self.notices += self._enforcer.doubts()
+        self.policy = self._registry.prepare(kind, settings)()
         self.knowledge = LinkKnowledge(methods, settings)
         self.power_db = 0.0  # for the grant that was decided last
         self._latest: dict[int, tuple[int, Measurements]] = {}  # by channel, with their slot
@@ -58,12 +62,12 @@ class LinkAdaptation:
         if self._last and slot < self._last[0].slot:  # a radio that counts from 0 again
             self._move({})
             self._flight = Flight()
-        unsettled, methods, warden = [*self._flight.unsettled.values()], [], self._warden
+        unsettled, methods, enforcer = [*self._flight.unsettled.values()], [], self._enforcer
         decisions: list[Decision] = []
-        constant = warden.rules.constant
-        power_db = constant.most_power_db if constant else warden.most_power_db(channels)
+        constant = enforcer.rules.constant
+        power_db = constant.most_power_db if constant else enforcer.most_power_db(channels)
         for channel in channels:
-            allowed, _, rules = constant or warden.permit(channel, power_db)
+            allowed, _, rules = constant or enforcer.permit(channel, power_db)
             _, context = self._latest.get(channel, _NOTHING_YET)
             heard = shifted(context, power_db) if power_db else context
             situation = Situation(
@@ -72,10 +76,10 @@ class LinkAdaptation:
             )  # fmt: skip
             method = wanted = self._choose(situation)
             if not allowed[wanted]:
-                method = warden.rules.stand_in(wanted, allowed)
+                method = enforcer.rules.stand_in(wanted, allowed)
             if not decisions:
                 if not constant:
-                    rules = warden.review(situation, method, power_db)
+                    rules = enforcer.review(situation, method, power_db)
                 power_db = self.power_db = float(situation.power_db)
                 self._last = situation, self.policy, self.settings.policy, rules, wanted, method
             decisions.append(
@@ -130,23 +134,23 @@ class LinkAdaptation:
 
         The call that it returns applies them, between two slots; it is quick and cannot fail.
         """
-        rules, enrol = settings.rulebook(self._methods), self._roster.prepare(kind, settings)
-        self._warden.check(rules)
+        rules, enrol = settings.rulebook(self._methods), self._registry.prepare(kind, settings)
+        self._enforcer.check(rules)
         knowledge = LinkKnowledge(self._methods, settings)
         if kind is not type(self.policy) or settings.options != self.settings.options:
-            rehearse(kind, settings, self._methods)
+            warm_up_policy(kind, settings, self._methods)
 
         def apply() -> None:
             knowledge.adopt(self.knowledge.counts)
-            self.settings, self._warden.rules, self.knowledge = settings, rules, knowledge
+            self.settings, self._enforcer.rules, self.knowledge = settings, rules, knowledge
             self.policy = enrol()
-            self.notices += self._warden.doubts()
+            self.notices += self._enforcer.doubts()
 
         return apply
 
     def discard_policy(self) -> None:
         """After the policy has failed, and before a `retune` to another. What it learned goes."""
-        self._roster.discard(self.policy)
+        self._registry.discard(self.policy)
         self._last = None
 
     def renumber(
@@ -157,8 +161,8 @@ class LinkAdaptation:
         `channels_hz`, the new list."""
         moves = {old: new for new, old in enumerate(old_channel_of_each_new) if old is not None}
         self._move(moves)
-        self._warden.renumber(moves, channels_hz)
-        self.notices += self._warden.doubts()
+        self._enforcer.renumber(moves, channels_hz)
+        self.notices += self._enforcer.doubts()
 
     def explain(self) -> Explanation | None:
         """The latest decision, for its first channel; None before there is one."""
@@ -190,7 +194,7 @@ class LinkAdaptation:
     def memory(self) -> Arrays:
         """Copies of all that is worth keeping over a restart."""
         own = {"rates": self.policy.rates.copy(), "counts": self.knowledge.counts.copy()}
-        return own | self._roster.memory()
+        return own | self._registry.memory()
 
     def recall(self, arrays: Mapping[str, np.ndarray], downtime_s: float) -> None:
         """Take up a `memory`. If any of it does not fit: `ValueError`, and nothing changes."""
@@ -204,7 +208,7 @@ class LinkAdaptation:
             raise ValueError("it is not the memory of a link with this radio's methods")
         knowledge = LinkKnowledge(self._methods, self.settings)
         knowledge.adopt(stored.pop("counts", np.empty(0)))
-        self.policy = self._roster.recall(self.settings, stored, downtime_s)
+        self.policy = self._registry.recall(self.settings, stored, downtime_s)
         self.knowledge = knowledge
 
     def _move(self, moves: Mapping[int, int]) -> None:
@@ -212,7 +216,7 @@ class LinkAdaptation:
         for decisions in self._flight.decisions.values():
             for decision in decisions:
                 decision.channel = moves.get(decision.channel, _GONE)
-        for name, policy in self._roster.policies.items():
+        for name, policy in self._registry.policies.items():
             blamed(name, policy.renumber, moves)
 
     def _snr_on(self, channel: int) -> float | None:
@@ -250,7 +254,9 @@ class LinkAdaptation:
             self._latest[burst.channel] = burst.slot, burst.measured
 
 
-def rehearse(kind: type[LinkPolicy], settings: LinkSettings, methods: Sequence[Method]) -> None:
+def warm_up_policy(
+    kind: type[LinkPolicy], settings: LinkSettings, methods: Sequence[Method]
+) -> None:
     """Load a policy's kernels, by a few decisions of a copy that is thrown away."""
     link = LinkAdaptation(
         kind, structs.replace(settings, priors=()), methods, np.random.default_rng(0)

@@ -12,7 +12,7 @@ _MOST_SLOTS = 4096  # awaiting results; twice the longest delay that a scenario 
 _STRAGGLING_SLOTS = 128  # by which a slot's other results may follow its first
 
 
-class Burst(Struct, frozen=True, gc=False):
+class SlotOutcome(Struct, frozen=True, gc=False):
     slot: int
     channel: int
     method: int
@@ -38,7 +38,7 @@ class Decision(Struct, eq=False, gc=False):
     note: Any = None
     frames: int = 0
 
-    def burst(self, results: list[FrameResult]) -> Burst:
+    def burst(self, results: list[FrameResult]) -> SlotOutcome:
         """Of results that have been counted in `frames`."""
         measured, acks, timeouts = UNMEASURED, 0, 0
         for result in results:
@@ -49,7 +49,7 @@ class Decision(Struct, eq=False, gc=False):
         if self.power_db and measured is not UNMEASURED:
             measured = shifted(measured, -self.power_db)
         count = len(results)
-        return Burst(
+        return SlotOutcome(
             result.slot, self.channel, result.method, self.power_db, self.context, measured,
             acks / count, timeouts == count, count / self.frames, self.note, count,
         )  # fmt: skip

@@ -8,11 +8,12 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from msgspec import Struct
 
-from cogradio.engine.link.bursts import Burst
-from cogradio.engine.link.intervals import TAIL, psr_quantiles
-from cogradio.engine.link.knowledge import Evidence, LinkKnowledge, estimated_psr
+from cogradio.engine.link.background import Worker
+from cogradio.engine.link.bursts import SlotOutcome
+from cogradio.engine.link.constraints.objective import Objective
+from cogradio.engine.link.knowledge.counts import Evidence, LinkKnowledge, estimated_psr
+from cogradio.engine.link.knowledge.intervals import TAIL, psr_quantiles
 from cogradio.engine.link.memory import Arrays, fill
-from cogradio.engine.link.objective import Objective
 from cogradio.engine.link.settings import LinkSettings
 from cogradio.engine.policies import NoOptions
 from cogradio.engine.vocabulary import FrameResult, Measurements, Method
@@ -36,7 +37,7 @@ class Situation(Struct, dict=True, eq=False):
     reason: str = ""  # in words
     indices: np.ndarray | None = None  # what the methods were ranked by
     workings: Any = None  # whatever `appraise` will need
-    note: Any = None  # comes back with the slot's `Burst`
+    note: Any = None  # comes back with the slot's `SlotOutcome`
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -70,7 +71,7 @@ class LinkPolicy(ABC):
         self.notices: list[str] = []  # for the operator; the daemon logs and clears them
         self.source = b""  # a digest of any file that it was made from
 
-    def equip(self, objective: Objective, realtime: bool) -> None:
+    def equip(self, objective: Objective, worker: Worker | None) -> None:
         """Called once, before its first choice."""
         self.objective = objective
 
@@ -84,7 +85,7 @@ class LinkPolicy(ABC):
         A plug-in hears only of the frames that this instance chose.
         """
 
-    def digest(self, burst: Burst) -> None:  # noqa: B027
+    def digest(self, burst: SlotOutcome) -> None:  # noqa: B027
         """The same outcomes, with a slot's taken together."""
 
     def inherit(self, former: Any) -> None:

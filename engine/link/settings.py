@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, structs
 
 from cogradio.engine.errors import InputError, nearest
-from cogradio.engine.link.rules import MOST_RULES, Names, Rule, Rulebook
+from cogradio.engine.link.constraints.rules import MOST_RULES, Names, Rule, Rulebook
 from cogradio.engine.policies import Builtin
 from cogradio.engine.units import Probability
 from cogradio.engine.vocabulary import Method
@@ -86,24 +86,27 @@ class MetaOptions(Struct, frozen=True):
             raise ValueError("the members need one that holds θ_min, such as auto")
 
 
-_HERE = "cogradio.engine.link"
 LINK_POLICIES = {
-    "auto": Builtin(f"{_HERE}.auto:Auto", AutoOptions),
-    "rota": Builtin(f"{_HERE}.rota:Rota", RotaOptions),
-    "gittins": Builtin(f"{_HERE}.gittins:Gittins", GittinsOptions),
-    "gittins-nrp": Builtin(f"{_HERE}.gittins:GittinsNormal", GittinsOptions),
-    "epsilon-greedy": Builtin(f"{_HERE}.undirected:EpsilonGreedy", EpsilonGreedyOptions),
-    "boltzmann": Builtin(f"{_HERE}.undirected:Boltzmann", BoltzmannOptions),
-    "fixed": Builtin(f"{_HERE}.fixed:Fixed"),
-    "olla": Builtin(f"{_HERE}.olla:Olla", OllaOptions),
-    "minstrel": Builtin(f"{_HERE}.minstrel:Minstrel", MinstrelOptions),
-    "thompson": Builtin(f"{_HERE}.thompson:Thompson", ThompsonOptions),
-    "bayes": Builtin(f"{_HERE}.bayes:Bayes", BayesOptions),
-    "tree": Builtin(f"{_HERE}.tree:Tree", FittedOptions),
-    "neural": Builtin(f"{_HERE}.neural:Neural", FittedOptions),
-    "genetic": Builtin(f"{_HERE}.genetic:Genetic", GeneticOptions),
-    "case-based": Builtin(f"{_HERE}.cases:CaseBased", CaseOptions),
-    "meta": Builtin(f"{_HERE}.meta:Meta", MetaOptions),
+    "auto": Builtin("cogradio.engine.link.policies.auto.policy:Auto", AutoOptions),
+    "rota": Builtin("cogradio.engine.link.policies.rota:Rota", RotaOptions),
+    "gittins": Builtin("cogradio.engine.link.policies.gittins.policy:Gittins", GittinsOptions),
+    "gittins-nrp": Builtin(
+        "cogradio.engine.link.policies.gittins.policy:GittinsNormal", GittinsOptions
+    ),
+    "epsilon-greedy": Builtin(
+        "cogradio.engine.link.policies.undirected:EpsilonGreedy", EpsilonGreedyOptions
+    ),
+    "boltzmann": Builtin("cogradio.engine.link.policies.undirected:Boltzmann", BoltzmannOptions),
+    "fixed": Builtin("cogradio.engine.link.policies.fixed:Fixed"),
+    "olla": Builtin("cogradio.engine.link.policies.olla:Olla", OllaOptions),
+    "minstrel": Builtin("cogradio.engine.link.policies.minstrel:Minstrel", MinstrelOptions),
+    "thompson": Builtin("cogradio.engine.link.policies.thompson:Thompson", ThompsonOptions),
+    "bayes": Builtin("cogradio.engine.link.policies.bayes.policy:Bayes", BayesOptions),
+    "tree": Builtin("cogradio.engine.link.policies.tree:Tree", FittedOptions),
+    "neural": Builtin("cogradio.engine.link.policies.neural:Neural", FittedOptions),
+    "genetic": Builtin("cogradio.engine.link.policies.genetic.policy:Genetic", GeneticOptions),
+    "case-based": Builtin("cogradio.engine.link.policies.case_based:CaseBased", CaseOptions),
+    "meta": Builtin("cogradio.engine.link.policies.meta:Meta", MetaOptions),
 }
 PURSUERS = ("auto", "bayes", "tree", "neural", "genetic", "case-based")  # of any objective
 _PACKAGES = {"sklearn": "scikit-learn", "pymoo": "pymoo"}

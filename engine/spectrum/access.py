@@ -8,14 +8,14 @@ from numbers import Integral
 import numpy as np
 
 from cogradio.engine.policies import PolicyError, blamed
-from cogradio.engine.spectrum.blame import Blame
 from cogradio.engine.spectrum.channel_lists import places_in
-from cogradio.engine.spectrum.knowledge import SpectrumKnowledge
-from cogradio.engine.spectrum.noise_floor import NoiseFloor
-from cogradio.engine.spectrum.policies import SpectrumPolicy
-from cogradio.engine.spectrum.sensing import DetectorDesign, Rule
+from cogradio.engine.spectrum.detection.design import AccessRule, DetectorDesign
+from cogradio.engine.spectrum.detection.noise_floor import NoiseFloor
+from cogradio.engine.spectrum.detection.silence import SilenceReporter
+from cogradio.engine.spectrum.knowledge.blame import Blame
+from cogradio.engine.spectrum.knowledge.occupancy import SpectrumKnowledge
+from cogradio.engine.spectrum.policies.base import SpectrumPolicy
 from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES, SpectrumSettings
-from cogradio.engine.spectrum.silence import SilenceReporter
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
 
 _ERROR_STEP_DB = 0.02  # between the noise floor's errors for which a rule is worked out
@@ -120,7 +120,7 @@ class SpectrumAccess:
         stored = SpectrumKnowledge.recalled(arrays, len(stored_hz))
         self.knowledge = stored.renumbered(places_in(stored_hz, self._channels_hz))
 
-    def _rule(self, slot: int, channel: int) -> Rule:
+    def _rule(self, slot: int, channel: int) -> AccessRule:
         if not self.floor.is_found:
             return self.design.search_rule
         unforeseen_db = self.floor.error_db(slot, channel) - self._settings.noise_uncertainty_db

@@ -28,11 +28,13 @@ class RoundRobinOptions(Struct, frozen=True):
 
 
 SPECTRUM_POLICIES = {
-    "whittle": Builtin("cogradio.engine.spectrum.whittle:Whittle", WhittleOptions),
-    "myopic": Builtin("cogradio.engine.spectrum.whittle:Myopic", WhittleOptions),
-    "round-robin": Builtin("cogradio.engine.spectrum.round_robin:RoundRobin", RoundRobinOptions),
-    "thompson": Builtin("cogradio.engine.spectrum.policies:Thompson"),
-    "random": Builtin("cogradio.engine.spectrum.policies:Random"),
+    "whittle": Builtin("cogradio.engine.spectrum.policies.whittle:Whittle", WhittleOptions),
+    "myopic": Builtin("cogradio.engine.spectrum.policies.whittle:Myopic", WhittleOptions),
+    "round-robin": Builtin(
+        "cogradio.engine.spectrum.policies.round_robin:RoundRobin", RoundRobinOptions
+    ),
+    "thompson": Builtin("cogradio.engine.spectrum.policies.memoryless:Thompson"),
+    "random": Builtin("cogradio.engine.spectrum.policies.memoryless:Random"),
 }
 
 

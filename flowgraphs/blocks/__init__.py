@@ -1,1 +1,1 @@
-"""The GNU Radio blocks and the process that runs them. Nothing else imports GNU Radio."""
+"""The radio process, and the GNU Radio flowgraph that it runs."""

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from cogradio.flowgraphs.blocks.sample_sink import BUFFER_SAMPLES
-from cogradio.flowgraphs.blocks.streams import BurstSource
-from cogradio.flowgraphs.node.device import Order, SimulatedDevice
+from cogradio.flowgraphs.devices.drivers.streams import BurstSource
+from cogradio.flowgraphs.mac.lockstep.device import Order, SimulatedDevice
 
 
 class DeviceSource(BurstSource):

@@ -13,8 +13,8 @@ from gnuradio import gr
 from cogradio.flowgraphs.blocks.device_source import DeviceSource
 from cogradio.flowgraphs.blocks.sample_sink import SampleSink
 from cogradio.flowgraphs.blocks.station_block import SERVE, STARTED, StationBlock
-from cogradio.flowgraphs.server import Server
-from cogradio.flowgraphs.station import Station
+from cogradio.flowgraphs.radio.lockstep_station import LockstepStation
+from cogradio.flowgraphs.radio.server import Server
 
 
 class RadioFlowgraph(gr.top_block):
@@ -26,7 +26,7 @@ class RadioFlowgraph(gr.top_block):
         # Blocks are kept as attributes: one that is garbage-collected crashes the process.
         self._station = StationBlock(server, self._failures.put)
         self.msg_connect(self._station, STARTED, self._station, SERVE)
-        if isinstance(station, Station) and len(station.nodes) == 1:
+        if isinstance(station, LockstepStation) and len(station.nodes) == 1:
             (node,), (antennas,) = station.nodes, station.device.antennas
             self._source = DeviceSource(station.device, self._failures.put)
             self._sink = SampleSink(antennas, node.hear, self._failures.put)

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cogradio.engine.errors import InputError, RadioError
-from cogradio.flowgraphs.launch import Launch
-from cogradio.flowgraphs.locks import claimed
-from cogradio.flowgraphs.settings import RadioSetup
+from cogradio.flowgraphs.host.locks import claimed
+from cogradio.flowgraphs.radio.launch import Launch
+from cogradio.flowgraphs.radio.setup import RadioSetup
 
 _PATIENCE_S = 60  # a B2x0 may have its FPGA to load
 
@@ -65,9 +65,9 @@ def idle_in_new_process(setup: RadioSetup) -> bool:
 
 
 if __name__ == "__main__":
-    from cogradio.flowgraphs.blocks.devices import idle_device
+    from cogradio.flowgraphs.devices.drivers.opening import idle_device
 
     try:
-        idle_device(Launch.from_line(sys.stdin.buffer.readline()).setup)
+        idle_device(Launch.from_line(sys.stdin.buffer.readline()).setup.device)
     except (InputError, RadioError) as error:
         sys.exit(str(error))

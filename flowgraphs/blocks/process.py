@@ -11,8 +11,8 @@ from collections.abc import Callable
 
 from cogradio.engine.errors import InputError, RadioError, describe
 from cogradio.flowgraphs.blocks.runtime import require_gnuradio
-from cogradio.flowgraphs.launch import Launch
-from cogradio.flowgraphs.sockets import radio_sockets
+from cogradio.flowgraphs.radio.launch import Launch
+from cogradio.flowgraphs.transport.sockets import radio_sockets
 
 
 def run_radio(
@@ -31,8 +31,8 @@ def run_radio(
 
         require_gnuradio()
         from cogradio.flowgraphs.blocks.flowgraph import RadioFlowgraph
-        from cogradio.flowgraphs.server import Server
-        from cogradio.flowgraphs.warm_up import warm_up
+        from cogradio.flowgraphs.radio.server import Server
+        from cogradio.flowgraphs.radio.warm_up import warm_up
 
         warm_up()
         stack.enter_context(device_open or contextlib.nullcontext())

@@ -12,7 +12,7 @@ def gnuradio() -> str:
     """Passes NumPy arrays through a flowgraph, which bindings built for another NumPy cannot."""
     from gnuradio import blocks, gr
 
-    from cogradio.flowgraphs.blocks.streams import Tap
+    from cogradio.flowgraphs.devices.drivers.streams import Tap
 
     if int(gr.api_version()) < 10:
         raise RuntimeError(f"GNU Radio {gr.version()} is older than 3.10")
@@ -33,7 +33,7 @@ def uhd() -> str:
 
 
 def hackrf() -> str:
-    from cogradio.flowgraphs.blocks.soapy_search import has_module
+    from cogradio.flowgraphs.devices.drivers.soapy_search import has_module
 
     if not has_module("HackRF"):
         raise RuntimeError("SoapySDR has no HackRF module")
@@ -41,7 +41,7 @@ def hackrf() -> str:
 
 
 def probe(driver: str) -> str:
-    from cogradio.flowgraphs.blocks.devices import load_driver
+    from cogradio.flowgraphs.devices.drivers.opening import load_driver
 
     found = [
         " ".join(each[key] for key in ("product", "device", "serial", "addr") if each.get(key))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pmt
 from gnuradio import gr
 
-from cogradio.flowgraphs.server import Server
+from cogradio.flowgraphs.radio.server import Server
 
 STARTED, SERVE = pmt.intern("started"), pmt.intern("serve")
 

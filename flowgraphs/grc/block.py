@@ -58,7 +58,7 @@ class Block(gr.basic_block):
         self.log.warn(text + (f" (and {unsaid} more since the last warning)" if unsaid else ""))
 
 
-class Listener(Block):
+class StreamReader(Block):
     """A block that takes all the samples that have come, and so strands none that it could use."""
 
     def __init__(

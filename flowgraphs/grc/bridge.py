@@ -15,14 +15,14 @@ from gnuradio import gr
 from cogradio.engine.errors import InputError, RadioError
 from cogradio.engine.validation import from_folder
 from cogradio.engine.vocabulary import Capabilities, Measurements, Outcome
-from cogradio.flowgraphs.endpoints import bridge_endpoint, resolve_radio_endpoint
 from cogradio.flowgraphs.grc import messages
 from cogradio.flowgraphs.grc.block import Block
-from cogradio.flowgraphs.grc.gate import Decision, Gate, Rules
+from cogradio.flowgraphs.grc.gate import FrameGrant, Gate, GateSettings
 from cogradio.flowgraphs.grc.messages import Pmt, field, symbol
 from cogradio.flowgraphs.grc.methods import read_methods
-from cogradio.flowgraphs.responder import Responder
-from cogradio.flowgraphs.sockets import radio_sockets
+from cogradio.flowgraphs.host.endpoints import bridge_endpoint, resolve_radio_endpoint
+from cogradio.flowgraphs.transport.responder import Responder
+from cogradio.flowgraphs.transport.sockets import radio_sockets
 
 
 class Bridge(Block):
@@ -49,7 +49,7 @@ class Bridge(Block):
         ).items():
             if not (isinstance(amount, Real) and float(amount) > 0):
                 raise InputError(f"{name} must be a number above 0, not {amount!r}")
-        self._rules = Rules(timeout_s, max_wait_s, math.ceil(frame_ids), self_paced)
+        self._rules = GateSettings(timeout_s, max_wait_s, math.ceil(frame_ids), self_paced)
         self._methods = read_methods(methods)
         self._capabilities = Capabilities(
             waveform=" ".join(method.name for method in self._methods),
@@ -115,7 +115,7 @@ class Bridge(Block):
             messages.metadata(message)  # refused now, and not once it has used up a grant
         self._gate.offer(message, pmt.blob_length(pmt.cdr(message)) if is_pdu else 0)
 
-    def _release(self, message: Pmt | None, decision: Decision) -> None:
+    def _release(self, message: Pmt | None, decision: FrameGrant) -> None:
         is_pdu = message is not None and messages.is_pdu(message)
         fields = messages.metadata(message) if is_pdu else pmt.make_dict()
         for key, value in (

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import MAX_SENSING_SAMPLES
-from cogradio.flowgraphs.grc.block import Listener
+from cogradio.flowgraphs.grc.block import StreamReader
 from cogradio.flowgraphs.modem.numerology import BINS
 from cogradio.flowgraphs.sensing import detector
 from cogradio.flowgraphs.sensing.band_plan import BandPlan
@@ -15,7 +15,7 @@ from cogradio.flowgraphs.sensing.band_plan import BandPlan
 _MOST_OVERSAMPLING = 1024
 
 
-class EnergyDetector(Listener):
+class EnergyDetector(StreamReader):
     """Readings are in dB. White noise reads its mean power per sample in every channel."""
 
     def __init__(

@@ -18,7 +18,7 @@ from cogradio.engine.vocabulary import (
     Outcome,
     Report,
 )
-from cogradio.flowgraphs.deadline import DaemonDeadline
+from cogradio.flowgraphs.mac.deadline import DaemonDeadline
 
 MOST_WAITING = 4096  # frames without a decision
 MOST_OPEN = 4096  # frames without an outcome; the engine remembers no more decisions than that
@@ -27,14 +27,14 @@ _SETTLING_S = 2.0  # a daemon waits 3 s for its answer
 _UNMEASURED = Measurements()
 
 
-class Rules(NamedTuple):
+class GateSettings(NamedTuple):
     timeout_s: float  # for feedback
     max_wait_s: float  # for a decision
     frame_ids: int  # they count up to this, and begin again
     self_paced: bool  # decide unasked, whenever no frame awaits feedback
 
 
-class Decision(NamedTuple):
+class FrameGrant(NamedTuple):
     frame_id: int
     method: int
     power_db: float
@@ -60,8 +60,8 @@ class Gate:
     def __init__(
         self,
         capabilities: Capabilities,
-        rules: Rules,
-        release: Callable[[Any, Decision], None],
+        rules: GateSettings,
+        release: Callable[[Any, FrameGrant], None],
         drop: Callable[[Any], None],
         report: Callable[[Report], None],
     ) -> None:
@@ -178,7 +178,7 @@ class Gate:
             self._close(frame_id, "timeout")
         method, measured, self._measured = grant.choices[0].method, self._measured, _UNMEASURED
         self._open[frame_id] = _Open(grant.slot, now_s, method, octets, measured)
-        self._release(frame, Decision(frame_id, method, grant.power_db))
+        self._release(frame, FrameGrant(frame_id, method, grant.power_db))
 
     def _expire(self, now_s: float) -> None:
         waiting, rules = self._waiting, self._rules

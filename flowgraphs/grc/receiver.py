@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from cogradio.flowgraphs.grc.block import Listener
+from cogradio.flowgraphs.grc.block import StreamReader
 from cogradio.flowgraphs.grc.messages import make_pdu
+from cogradio.flowgraphs.mac.feedback import EFFECTIVE_SNR_OF_MODE
 from cogradio.flowgraphs.modem import receiver
 from cogradio.flowgraphs.modem.formats import MODES, SISO, VBLAST, offered_modes
-from cogradio.flowgraphs.node.feedback import EFFECTIVE_SNR_OF_MODE
 
 
-class Receiver(Listener):
+class Receiver(StreamReader):
     """Frames leave on `ok` if their CRC holds, and on `fail` if only their header's does."""
 
     def __init__(self, antennas: int = 1) -> None:

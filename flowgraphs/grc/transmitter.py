@@ -13,9 +13,9 @@ from cogradio.engine.units import power_ratio
 from cogradio.flowgraphs.grc import messages
 from cogradio.flowgraphs.grc.block import Block, checked_antennas
 from cogradio.flowgraphs.grc.messages import Pmt, field
-from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM
 from cogradio.flowgraphs.modem.formats import SISO, Format, offered_methods
 from cogradio.flowgraphs.modem.header import FRAME_IDS, DataHeader
+from cogradio.flowgraphs.modem.mimo.beam import DEFAULT_BEAM
 from cogradio.flowgraphs.modem.numerology import TAIL_SAMPLES
 from cogradio.flowgraphs.modem.transmitter import data_frame
 

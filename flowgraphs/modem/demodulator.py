@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
-from cogradio.flowgraphs.modem import estimation, header, sync, timing, tracking
-from cogradio.flowgraphs.modem.coding import decode_block, is_intact
-from cogradio.flowgraphs.modem.equaliser import detect_alamouti, detect_linear
+from cogradio.engine.simd.jit import kernel
+from cogradio.flowgraphs.modem import header, sync, timing, tracking
+from cogradio.flowgraphs.modem.fec.coding import decode_block, is_intact
 from cogradio.flowgraphs.modem.fft import demodulate_symbols
 from cogradio.flowgraphs.modem.formats import BEAMFORMING, CODES, QPSK, SISO, STBC
 from cogradio.flowgraphs.modem.framing import headed_grid, symbols_needed
 from cogradio.flowgraphs.modem.mapping import demap
+from cogradio.flowgraphs.modem.mimo import estimation
+from cogradio.flowgraphs.modem.mimo.equaliser import detect_alamouti, detect_linear
+from cogradio.flowgraphs.modem.mimo.quality import Quality, measure
 from cogradio.flowgraphs.modem.numerology import (
     DATA_HEADER_SYMBOLS,
     FEEDBACK_HEADER_SYMBOLS,
@@ -25,7 +27,6 @@ from cogradio.flowgraphs.modem.numerology import (
     SYNC_SAMPLES,
     TRAINING_SYMBOLS,
 )
-from cogradio.flowgraphs.modem.quality import Quality, measure
 
 _CODE_COUNT = len(CODES)
 _TRAINING_ORIGIN = (TRAINING_SYMBOLS - 1) / 2

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, conj, load, partwise, store, times_j, transpose
+from cogradio.engine.simd.jit import kernel
+from cogradio.engine.simd.lanes import LANES, conj, load, partwise, store, times_j, transpose
 from cogradio.flowgraphs.modem.numerology import BINS, OCCUPIED, PREFIX, SYMBOL, TX_RMS
 
 _TWIDDLES = np.exp(-2j * np.pi * np.outer(range(8), range(8)) / BINS).astype(np.complex64)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, conj, load, store
-from cogradio.flowgraphs.modem.coding import coded_bits, encode_block
+from cogradio.engine.simd.jit import kernel
+from cogradio.engine.simd.lanes import LANES, conj, load, store
+from cogradio.flowgraphs.modem.fec.coding import coded_bits, encode_block
 from cogradio.flowgraphs.modem.formats import CHECK_BYTES, QPSK, STBC, VBLAST
 from cogradio.flowgraphs.modem.mapping import bits_per_symbol, map_bits
 from cogradio.flowgraphs.modem.numerology import (

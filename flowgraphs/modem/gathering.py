@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
+from cogradio.engine.simd.jit import kernel
 
 
 @kernel

@@ -9,8 +9,8 @@ import itertools
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import (
+from cogradio.engine.simd.jit import kernel
+from cogradio.engine.simd.lanes import (
     LANES,
     load,
     load_bits,

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
+from cogradio.engine.simd.jit import kernel
 from cogradio.flowgraphs.modem import demodulator, header, sync, timing
 from cogradio.flowgraphs.modem.formats import CHECK_BYTES
 from cogradio.flowgraphs.modem.header import DataHeader, FeedbackHeader
+from cogradio.flowgraphs.modem.mimo.quality import Quality
 from cogradio.flowgraphs.modem.numerology import (
     BINS,
     FEEDBACK_SAMPLES,
@@ -17,7 +18,6 @@ from cogradio.flowgraphs.modem.numerology import (
     SYMBOL,
     SYNC_SAMPLES,
 )
-from cogradio.flowgraphs.modem.quality import Quality
 
 _HEADER_REACH = timing.LOOK_AHEAD + SYNC_SAMPLES + PAYLOAD_START * SYMBOL
 _CAPACITY = 2**16  # samples: three times the longest frame, and small enough to stay in cache

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, conj, load, partwise, spread, store, total, totals
+from cogradio.engine.simd.jit import kernel
+from cogradio.engine.simd.lanes import LANES, conj, load, partwise, spread, store, total, totals
 from cogradio.flowgraphs.modem import timing
 from cogradio.flowgraphs.modem.numerology import SYNC_PERIOD, SYNC_PERIODS, SYNC_SAMPLES
 

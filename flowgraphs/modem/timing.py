@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, conj, load, partwise, spread, store, times_j
+from cogradio.engine.simd.jit import kernel
+from cogradio.engine.simd.lanes import LANES, conj, load, partwise, spread, store, times_j
 from cogradio.flowgraphs.modem.fft import phasors
 from cogradio.flowgraphs.modem.numerology import BINS, PREFIX, SYMBOL, SYNC_SAMPLES, TRAINING
 

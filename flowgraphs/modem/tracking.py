@@ -11,8 +11,8 @@ frame at once, and a moving average of the pilots then takes out the oscillators
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, conj, load, partwise, spread, store, total
+from cogradio.engine.simd.jit import kernel
+from cogradio.engine.simd.lanes import LANES, conj, load, partwise, spread, store, total
 from cogradio.flowgraphs.modem.fft import phasors
 from cogradio.flowgraphs.modem.numerology import (
     BINS,

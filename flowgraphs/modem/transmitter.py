@@ -7,11 +7,10 @@ from the beam as the payload does, and the receiver need not know which beam was
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, load, store
+from cogradio.engine.simd.jit import kernel
+from cogradio.engine.simd.lanes import LANES, load, store
 from cogradio.flowgraphs.modem import header as headers
-from cogradio.flowgraphs.modem.beam import DEFAULT_BEAM, beam_weights
-from cogradio.flowgraphs.modem.coding import with_check
+from cogradio.flowgraphs.modem.fec.coding import with_check
 from cogradio.flowgraphs.modem.fft import modulate_symbols
 from cogradio.flowgraphs.modem.formats import BEAMFORMING, SISO, STBC
 from cogradio.flowgraphs.modem.framing import (
@@ -21,6 +20,7 @@ from cogradio.flowgraphs.modem.framing import (
     symbols_needed,
 )
 from cogradio.flowgraphs.modem.header import DataHeader, FeedbackHeader
+from cogradio.flowgraphs.modem.mimo.beam import DEFAULT_BEAM, beam_weights
 from cogradio.flowgraphs.modem.numerology import (
     BINS,
     FEEDBACK_HEADER_SYMBOLS,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, load, partwise, spread, store
+from cogradio.engine.simd.jit import kernel
+from cogradio.engine.simd.lanes import LANES, load, partwise, spread, store
 from cogradio.flowgraphs.modem.fft import dft4, dft64
 from cogradio.flowgraphs.modem.numerology import BINS
 

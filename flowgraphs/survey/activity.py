@@ -8,11 +8,11 @@ import numpy as np
 
 from cogradio.engine.errors import InputError
 from cogradio.engine.units import mhz
-from cogradio.flowgraphs.iq_file import IqFile
+from cogradio.flowgraphs.iq.file import IqFile
 from cogradio.flowgraphs.survey.findings import Activity
 from cogradio.flowgraphs.survey.occupancy import timeline
 from cogradio.flowgraphs.survey.sources import check_channels, open_recording, recorded_ranges
-from cogradio.flowgraphs.survey.sweep_file import SweepFile
+from cogradio.flowgraphs.survey.sweeps.file import SweepFile
 
 
 def check_recording(
@@ -53,7 +53,7 @@ def channel_activity(
         path, channels_hz, sample_rate=sample_rate, center_hz=center_hz, format=format
     )
     if isinstance(file, SweepFile):
-        from cogradio.flowgraphs.survey.sweeps import SweepScan
+        from cogradio.flowgraphs.survey.sweeps.survey import SweepScan
 
         return SweepScan(file, lambda *_: None).activity(np.array(channels_hz), width_hz)
     from cogradio.flowgraphs.survey.iq import Scanner

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammainccinv
 
-from cogradio.engine.jit import Arrays, kernel
+from cogradio.engine.simd.jit import Arrays, kernel
 from cogradio.flowgraphs.survey.spectra import BLOCKS
 
 IDLE, SPILL, FAINT, CLEAR = range(4)  # CLEAR stands out within one row

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.iq_file import IqFile
+from cogradio.flowgraphs.iq.file import IqFile
 from cogradio.flowgraphs.survey.background import Background, measure_background
 from cogradio.flowgraphs.survey.band import Band
 from cogradio.flowgraphs.survey.bursts import BurstJoiner

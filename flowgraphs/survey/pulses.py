@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
+from cogradio.engine.simd.jit import kernel
 from cogradio.flowgraphs.survey.regions import (
     follow,
     label_regions,

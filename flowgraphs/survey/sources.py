@@ -4,12 +4,12 @@ from pathlib import Path
 
 from cogradio.engine.errors import InputError
 from cogradio.engine.units import mhz
-from cogradio.flowgraphs.iq_file import IqFile
-from cogradio.flowgraphs.iq_names import center_from_name, rate_from_name
-from cogradio.flowgraphs.raw_file import open_raw
-from cogradio.flowgraphs.recording import ARCHIVES, open_sigmf, recording_files
-from cogradio.flowgraphs.survey.sweep_file import SweepFile
-from cogradio.flowgraphs.wav_file import open_wav
+from cogradio.flowgraphs.iq.file import IqFile
+from cogradio.flowgraphs.iq.names import center_from_name, rate_from_name
+from cogradio.flowgraphs.iq.raw import open_raw
+from cogradio.flowgraphs.iq.recording import ARCHIVES, open_sigmf, recording_files
+from cogradio.flowgraphs.iq.wav import open_wav
+from cogradio.flowgraphs.survey.sweeps.file import SweepFile
 
 MIN_SAMPLES = 1024
 MAX_ANTENNAS = 16

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from cogradio.engine.jit import kernel
-from cogradio.engine.lanes import LANES, load, partwise, spread, store, total
-from cogradio.flowgraphs.iq_file import IqFile
+from cogradio.engine.simd.jit import kernel
+from cogradio.engine.simd.lanes import LANES, load, partwise, spread, store, total
+from cogradio.flowgraphs.iq.file import IqFile
 from cogradio.flowgraphs.sensing.periodogram import Periodogram
 
 CELL = 2 * LANES  # samples in one value of the envelope

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.iq_file import IqFile
+from cogradio.flowgraphs.iq.file import IqFile
 from cogradio.flowgraphs.survey.findings import MAX_CHANNELS, Picture, Progress, Survey, listed
 from cogradio.flowgraphs.survey.occupancy import summarise
 from cogradio.flowgraphs.survey.sources import check_channels, recorded_ranges
-from cogradio.flowgraphs.survey.sweep_file import SweepFile
+from cogradio.flowgraphs.survey.sweeps.file import SweepFile
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def survey(
     """Without channels or a width, they are where the signals are, or a sweep's bins."""
     channels, width = _plan(file, sorted(set(channels_hz)), width_hz)
     if isinstance(file, SweepFile):
-        from cogradio.flowgraphs.survey.sweeps import SweepScan
+        from cogradio.flowgraphs.survey.sweeps.survey import SweepScan
 
         return SweepScan(file, progress).survey(np.array(channels), width, slot_s, picture)
     return _survey_iq(file, channels, width, slot_s or SLOT_S, gap_s, picture, progress)

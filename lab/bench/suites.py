@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from cogradio.engine.errors import InputError, RadioError, nearest
 from cogradio.flowgraphs.blocks.runtime import require_gnuradio
-from cogradio.lab.bench.result import Row
+from cogradio.lab.bench.harness.result import Row
 
 SUITES = {
     "modem": ("receiver", "transmitter", "methods", "viterbi", "sensitivity"),
@@ -22,7 +22,7 @@ SUITES = {
     "ip": ("ip",),
     "service": ("service",),
 }
-LONG = ("memory",)  # run only by name
+LONG = {"memory": "service"}  # run only by name; with the folder that each is in
 
 
 def benchmarks_in(name: str | None) -> Sequence[str]:
@@ -40,9 +40,12 @@ def run_benchmark(name: str, view: Callable[..., object]) -> list[Row]:
     # the default buffers, and run faster with large ones. It would log each bad header.
     os.environ.setdefault("GR_CONF_DEFAULT_BUFFER_SIZE", str(2**20))
     os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "error")
+    suite = LONG.get(name) or next(suite for suite, names in SUITES.items() if name in names)
     try:
         with contextlib.redirect_stderr(io.StringIO()):  # a failure is explained below
-            measure = pkgutil.resolve_name(f"{__package__}.{name}:measure".replace("-", "_"))
+            measure = pkgutil.resolve_name(
+                f"{__package__}.{suite}.{name}:measure".replace("-", "_")
+            )
     except (ImportError, AttributeError) as error:
         require_gnuradio()
         raise RadioError(f"it needs more than is installed: {error}") from None

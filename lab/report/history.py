@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cogradio.daemon.run_log import changed
-from cogradio.daemon.score import ratio
+from cogradio.daemon.telemetry.run_log import changed
+from cogradio.daemon.telemetry.score import ratio
 from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import OUTCOMES
 from cogradio.lab.report.reading import Header, Line, Method, read_log

@@ -11,8 +11,8 @@ from typing import Annotated, Any, BinaryIO, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from cogradio.daemon.run_log import FORMAT_VERSION
-from cogradio.daemon.run_log_segments import closed_segments, is_segment
+from cogradio.daemon.telemetry.run_log import FORMAT_VERSION
+from cogradio.daemon.telemetry.run_log_segments import closed_segments, is_segment
 from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import Curve, Index, Outcome
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from cogradio.daemon.score import ratio
+from cogradio.daemon.telemetry.score import ratio
 
 
 class Tally:

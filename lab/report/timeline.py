@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from cogradio.daemon.score import ratio
+from cogradio.daemon.telemetry.score import ratio
 from cogradio.engine.units import mhz
 from cogradio.engine.vocabulary import OUTCOMES
 from cogradio.lab.report.history import History

@@ -7,7 +7,7 @@ from functools import cache, reduce
 
 import numpy as np
 
-from cogradio.engine.spectrum.knowledge import SpectrumKnowledge
+from cogradio.engine.spectrum.knowledge.occupancy import SpectrumKnowledge
 from cogradio.engine.spectrum.whittle_index import predict, stationary
 from cogradio.lab.reproduce.zhao_model import Channels, make_policy, told
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 import joblib
 import numpy as np
 
-from cogradio.engine.link.gittins_index import gittins_index
-from cogradio.engine.link.rota import min_training_window
+from cogradio.engine.link.policies.gittins.index import gittins_index
+from cogradio.engine.link.policies.rota import min_training_window
 from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings, RotaOptions
 from cogradio.lab.reproduce import published
 from cogradio.lab.reproduce.table import Table

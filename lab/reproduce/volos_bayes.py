@@ -6,8 +6,14 @@ channel it then picks the fastest method with P(success) ≥ 0.9, and earns its 
 
 import numpy as np
 
-from cogradio.engine.link.classifiers import FACTORS, SNRS, SPREAD_STEP_DB, SPREADS, Classifier
-from cogradio.engine.link.offsets import mode_numbers, order_numbers
+from cogradio.engine.link.knowledge.offsets import mode_numbers, order_numbers
+from cogradio.engine.link.policies.bayes.classifiers import (
+    FACTORS,
+    SNRS,
+    SPREAD_STEP_DB,
+    SPREADS,
+    Classifier,
+)
 from cogradio.engine.units import power_ratio
 from cogradio.lab.reproduce import published
 from cogradio.lab.reproduce.table import Table

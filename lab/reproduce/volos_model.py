@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogradio.daemon.plugins import LINK
+from cogradio.daemon.config.plugins import LINK
 from cogradio.engine import error_bounds
 from cogradio.engine.fading import correlating
 from cogradio.engine.link.adaptation import LinkAdaptation

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaincc, gammaincinv
 
-from cogradio.daemon.plugins import SPECTRUM
+from cogradio.daemon.config.plugins import SPECTRUM
 from cogradio.engine.primaries import Occupancy, PrimaryUser
-from cogradio.engine.spectrum.knowledge import SpectrumKnowledge
-from cogradio.engine.spectrum.policies import SpectrumPolicy
+from cogradio.engine.spectrum.knowledge.occupancy import SpectrumKnowledge
+from cogradio.engine.spectrum.policies.base import SpectrumPolicy
 from cogradio.engine.spectrum.settings import SPECTRUM_POLICIES, WhittleOptions
 
 Channels = Sequence[tuple[float, float]]  # p01 and p11 of each

@@ -14,7 +14,7 @@ from cogradio.cli import bench, demo
 from cogradio.cli.view import LinkView
 from cogradio.engine.errors import RadioError
 from cogradio.lab.bench import suites
-from cogradio.lab.bench.result import Row
+from cogradio.lab.bench.harness.result import Row
 
 
 @pytest.mark.parametrize("command", ["run", "radio", "check"])

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from support import COGRADIO, ROOT, cogradio, cogradio_json, read_log, sets, wait_for
 
-from cogradio.daemon.control import find_daemon
+from cogradio.daemon.control.ipc import find_daemon
 from cogradio.engine.errors import RadioError
 
 MODEL = sets("radio.profile=model")

@@ -3,8 +3,8 @@ import sys
 import pytest
 from support import plan
 
-from cogradio.daemon.child import RadioProcess, plan_launch
-from cogradio.daemon.client import RadioGoneError, RadioLostError
+from cogradio.daemon.radio.child import RadioProcess, plan_launch
+from cogradio.daemon.radio.client import RadioGoneError, RadioLostError
 
 
 def test_a_radio_that_is_slow_to_exit_still_gives_its_reason(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@ import re
 import pytest
 from support import ROOT, plan
 
-from cogradio.daemon.config import load_config
+from cogradio.daemon.config.plan import load_config
 from cogradio.engine.errors import InputError
 from cogradio.hw_profiles.profile import SHIPPED, load_profile
 
@@ -28,7 +28,7 @@ def test_shipped_profiles_are_valid(name):
     "text", ["915 MHz", "915e6", "915M", "915mhz", "0.915 GHz", "915_000_000", "915000 kHz"]
 )
 def test_spellings_of_a_frequency(text):
-    assert plan(f"radio.frequency={text}").setup.channels_hz == (915e6,)
+    assert plan(f"radio.frequency={text}").setup.device.channels_hz == (915e6,)
 
 
 def test_a_config_as_windows_saves_it(config):
@@ -55,7 +55,7 @@ def test_paths_start_from_the_config(config, tmp_path):
     (tmp_path / "snr.csv").write_text("time_s,snr_db\n0,5\n")
     (tmp_path / "mine.yaml").write_text(SHIPPED["loopback"].read_text().replace("2x2", "1x2"))
     setup = load_config(config, ["scenario.trace=snr.csv", "radio.profile=mine.yaml"]).setup
-    assert (setup.scenario.trace, setup.antennas) == (tmp_path / "snr.csv", (1, 2))
+    assert (setup.scenario.trace, setup.device.antennas) == (tmp_path / "snr.csv", (1, 2))
 
 
 @pytest.mark.parametrize(

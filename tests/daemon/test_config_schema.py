@@ -7,11 +7,11 @@ from jsonschema import Draft7Validator
 from msgspec import Meta
 from support import ROOT
 
-from cogradio.daemon.config import resolve_config
-from cogradio.daemon.config_schema import config_schema
+from cogradio.daemon.config.plan import resolve_config
+from cogradio.daemon.config.schema import config_schema
 from cogradio.engine.errors import InputError
 from cogradio.engine.validation import build
-from cogradio.hw_profiles.yaml_reader import parse_yaml
+from cogradio.hw_profiles.reader.yaml_reader import parse_yaml
 
 VALIDATOR = Draft7Validator(config_schema())
 MODEL = "radio: {profile: model}\n"

@@ -6,9 +6,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from support import ROOT, THREE_CHANNELS, plan, simulate
 
-from cogradio.daemon.metrics import Metrics
-from cogradio.daemon.metrics_server import parse_address, serve_metrics
-from cogradio.daemon.run_log_segments import Segments
+from cogradio.daemon.telemetry.metrics import Metrics
+from cogradio.daemon.telemetry.metrics_server import parse_address, serve_metrics
+from cogradio.daemon.telemetry.run_log_segments import Segments
 from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import Peering, Reading, Report
 

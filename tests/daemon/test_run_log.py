@@ -5,12 +5,12 @@ import threading
 import pytest
 from support import THREE_CHANNELS, plan, read_log, wait_for
 
-from cogradio.daemon import run_log_segments
-from cogradio.daemon.run_log import RunLog
-from cogradio.daemon.run_log_segments import Segments, closed_segments
+from cogradio.daemon.telemetry import run_log_segments
+from cogradio.daemon.telemetry.run_log import RunLog
+from cogradio.daemon.telemetry.run_log_segments import Segments, closed_segments
 from cogradio.engine.errors import InputError
 from cogradio.engine.vocabulary import Choice, FrameResult, Peering, Reading, Report
-from cogradio.flowgraphs.output_files import append_whole
+from cogradio.flowgraphs.host.output_files import append_whole
 
 PLAN = plan("radio.profile=model", *THREE_CHANNELS)
 

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import beta as beta_distribution
 
 from cogradio.engine import gittins_index, min_training_window, psr_interval
-from cogradio.engine.link.gittins_index import TABLE_EDGE, normal_indices, table_index
+from cogradio.engine.link.policies.gittins.index import TABLE_EDGE, normal_indices, table_index
 from cogradio.lab.reproduce.published import GITTINS_INDICES, WINDOW_LENGTHS
 
 

@@ -7,7 +7,7 @@ from scipy import stats
 from support import Recorder, cogradio, cogradio_json, read_log, sets, simulate
 
 from cogradio.engine.errors import InputError
-from cogradio.lab.compare import SUITE, Comparison, compare
+from cogradio.lab.compare.comparison import SUITE, Comparison, compare
 
 MODEL = "radio.profile=model"
 

@@ -3,12 +3,12 @@
 import pytest
 from support import THREE_CHANNELS, simulate
 
-from cogradio.daemon.config import load_config
+from cogradio.daemon.config.plan import load_config
 from cogradio.flowgraphs.modem.curves import measured_curves
 from cogradio.lab.calibration import measure_curve
-from cogradio.lab.compare import SUITE
+from cogradio.lab.compare.comparison import SUITE
+from cogradio.lab.compare.trial import run_trial
 from cogradio.lab.reference import reference_fraction
-from cogradio.lab.trial import run_trial
 
 MODEL = "radio.profile=model"
 

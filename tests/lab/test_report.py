@@ -4,10 +4,10 @@ from html.parser import HTMLParser
 import pytest
 from support import THREE_CHANNELS, cogradio, cogradio_json, plan, read_log, simulate
 
-from cogradio.daemon.run_log import RunLog
-from cogradio.daemon.run_log_segments import Segments
+from cogradio.daemon.telemetry.run_log import RunLog
+from cogradio.daemon.telemetry.run_log_segments import Segments
 from cogradio.engine.errors import InputError
-from cogradio.flowgraphs.air.traces import read_trace
+from cogradio.flowgraphs.sim.traces.reader import read_trace
 from cogradio.lab.report.history import History
 from cogradio.lab.report.page import render
 

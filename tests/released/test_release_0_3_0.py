@@ -16,13 +16,13 @@ import numpy as np
 import pytest
 from support import cogradio, cogradio_json, read_log, sets
 
-from cogradio.daemon.config import load_config
+from cogradio.daemon.config.plan import load_config
+from cogradio.daemon.config.plugins import LINK
 from cogradio.daemon.cycle import Cycle
-from cogradio.daemon.keeper import Keeper, learned_on
-from cogradio.daemon.plugins import LINK
 from cogradio.daemon.state import Moment
-from cogradio.engine.link.features import Features
-from cogradio.flowgraphs.model.radio import ModelRadio
+from cogradio.daemon.state_store import StateStore, learned_on
+from cogradio.engine.link.knowledge.features import Features
+from cogradio.flowgraphs.radio.model import ModelRadio
 
 LEARNERS = ["auto", "bayes", "case-based", "genetic", "meta", "neural", "olla", "thompson", "tree"]
 
@@ -38,11 +38,11 @@ def test_stored_state_opens_whole(stored, policy, monkeypatch):
     config, setup = load_config(stored / "link.yaml", [f"link.policy={policy}"])
     radio = ModelRadio(setup)
     cycle = Cycle(config, radio, 0)
-    keeper = Keeper(stored / "link.state")
-    keeper.radio = learned_on(radio)
-    assert keeper.recall(cycle)
+    store = StateStore(stored / "link.state")
+    store.radio = learned_on(radio)
+    assert store.recall(cycle)
 
-    state = keeper.snapshot(cycle, 0)
+    state = store.snapshot(cycle, 0)
     assert state.header.slots == 15 * 300
     written = dict(np.load(stored / "link.state"))
     del written["header"]

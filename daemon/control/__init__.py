@@ -1,0 +1,1 @@
+"""`cogradio ctl`: its socket, its commands and live changes."""

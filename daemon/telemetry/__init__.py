@@ -1,0 +1,1 @@
+"""What a run records: its figures, logs and metrics."""

@@ -1,0 +1,1 @@
+"""Volos's Bayes classifiers as a policy."""

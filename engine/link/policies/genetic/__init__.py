@@ -1,0 +1,1 @@
+"""Population searches as a policy."""

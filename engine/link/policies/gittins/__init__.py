@@ -1,0 +1,1 @@
+"""The Gittins index, and the policies that rank by it."""

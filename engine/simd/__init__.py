@@ -1,0 +1,1 @@
+"""Compiling numba kernels, and the vector types that they use."""

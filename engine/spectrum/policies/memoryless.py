@@ -1,0 +1,19 @@
+"""The two policies that ignore a channel's memory."""
+
+import numpy as np
+
+from cogradio.engine.spectrum.knowledge.occupancy import SpectrumKnowledge
+from cogradio.engine.spectrum.policies.base import Ranking, SpectrumPolicy
+
+
+class Thompson(SpectrumPolicy):
+    """By a draw from the Beta posterior of each channel's idle share, times its worth."""
+
+    def rank(self, slot: int, knowledge: SpectrumKnowledge) -> Ranking:
+        busy, idle = knowledge.counts.T + 1
+        return np.argsort(-self.rng.beta(idle, busy) * knowledge.worth(slot))
+
+
+class Random(SpectrumPolicy):
+    def rank(self, slot: int, knowledge: SpectrumKnowledge) -> Ranking:
+        return self.rng.permutation(self.channels)

@@ -1,0 +1,1 @@
+"""One driver for each kind of radio, through its GNU Radio blocks."""

@@ -1,0 +1,1 @@
+"""IQ samples on disk: SigMF, WAV and raw files."""

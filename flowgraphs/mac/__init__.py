@@ -1,0 +1,1 @@
+"""Medium access between two nodes: slot timing, bursts, block ACKs and rendezvous."""

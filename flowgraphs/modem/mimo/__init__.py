@@ -1,0 +1,1 @@
+"""The MIMO channel: estimating it, undoing it, steering a beam and judging its quality."""

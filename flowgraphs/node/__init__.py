@@ -1,1 +1,0 @@
-"""A node: transmitter, receiver and energy detector, taking turns on one device."""

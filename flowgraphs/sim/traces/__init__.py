@@ -1,0 +1,1 @@
+"""Measured channels, read from files."""

@@ -1,0 +1,1 @@
+"""The survey of rtl_power and hackrf_sweep files."""

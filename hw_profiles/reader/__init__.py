@@ -1,0 +1,1 @@
+"""The YAML parser and the JSON Schema that profiles and configs share."""

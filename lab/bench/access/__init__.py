@@ -1,0 +1,1 @@
+"""How well spectrum access learns and protects."""

@@ -1,0 +1,1 @@
+"""The speed of a decision, and of the `model` radio."""

@@ -1,0 +1,1 @@
+"""What the benchmarks share: timing, results, and the processes that they start."""

@@ -1,0 +1,1 @@
+"""IP over a link of two nodes."""

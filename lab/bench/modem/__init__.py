@@ -1,0 +1,1 @@
+"""The modem's speed and sensitivity."""

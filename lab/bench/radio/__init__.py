@@ -1,0 +1,1 @@
+"""The speed of a whole radio and its sockets."""

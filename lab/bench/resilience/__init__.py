@@ -1,0 +1,1 @@
+"""A service under changes, restarts and faults."""

@@ -1,0 +1,1 @@
+"""What a service's logs and metrics cost."""

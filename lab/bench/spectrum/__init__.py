@@ -1,0 +1,1 @@
+"""The speed of the detector and of ranking channels."""

@@ -1,0 +1,1 @@
+"""`cogradio compare`: policies on identical channels."""

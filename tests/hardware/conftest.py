@@ -1,9 +1,0 @@
-import pytest
-from hardware.standins import Standins
-
-
-@pytest.fixture
-def standins(tmp_path):
-    standins = Standins(tmp_path)
-    yield standins
-    standins.close()
