@@ -113,8 +113,7 @@ class Cycle:
         """Go on with a like radio, after one that failed in mid-run. Its open slots are lost."""
         for slot in range(max(self._reported - _UNSETTLED_SLOTS, 0), self._granted):
             self.link.note_use(slot, None)
-        stale = [None] * len(self._channels_hz)  # no channel's SNR still holds
-        self._retrying("link", self.link.renumber, stale, self._channels_hz)
+        self.link.renumber([None] * len(self._channels_hz), self._channels_hz)  # SNRs are stale
         self._radio, self._now_s, self._reported = radio, radio.start_s, self._granted
 
     def run(

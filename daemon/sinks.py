@@ -9,6 +9,7 @@ from cogradio.daemon.service import Service
 from cogradio.daemon.telemetry.metrics_server import serve_metrics
 from cogradio.daemon.telemetry.run_log import RunLog
 from cogradio.daemon.telemetry.run_log_segments import Segments
+from cogradio.flowgraphs.host.locks import claimed
 
 Start = Literal["cold", "warm"]
 
@@ -22,6 +23,7 @@ class Sinks:
         self._segments = self._metrics = None
         if daemon.log:
             self._segments = stack.enter_context(Segments(daemon.log, int(1e6 * daemon.log_cap_mb)))
+            stack.enter_context(claimed(daemon.log.resolve(), "command"))  # against a --log
         if daemon.metrics:
             from cogradio.daemon.telemetry.metrics import Metrics  # its client is slow to import
 

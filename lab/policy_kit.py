@@ -131,9 +131,10 @@ def _swap_live(chosen: Sequence[str], change: Sequence[str]) -> None:
         if report.slot % _SWAP_SLOTS == _SWAP_SLOTS - 1 and (step := next(steps, None)) is not None:
             cycle.retune(_plan(*_LIVE, *step).config)()
             cycle.link.explain()
+            cycle.link.memory()
+            cycle.link.renumber(range(len(setup.device.channels_hz)))
 
     cycle.run([SimpleNamespace(on_report=swap, on_result=lambda _: None)], 5 * _SWAP_SLOTS)
-    cycle.link.memory()
 
 
 def _plan(*overrides: str) -> Plan:

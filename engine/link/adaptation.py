@@ -18,6 +18,7 @@ from cogradio.engine.policies import PolicyError, blamed
 from cogradio.engine.vocabulary import Capabilities, Choice, FrameResult, Measurements, Method
 
 _WHOLE_NUMBERS = (int, np.integer)
+_NUMBERS = (float, np.floating, *_WHOLE_NUMBERS)
 _NOTHING_YET = (-1, UNMEASURED)
 _GONE = -1  # the number of a channel that left the list with frames in flight
 _LARGEST = 1e12  # beyond any number that is learned
@@ -55,6 +56,8 @@ class LinkAdaptation:
 
     def decide(self, slot: int, time_s: float, channels: Sequence[int]) -> list[int]:
         """A method for each channel that the slot might use; `power_db` serves for them all."""
+        if self._registry.failure:
+            raise self._registry.failure
         if self._gathered:
             gathered, self._gathered = self._gathered, {}
             for decision, results in gathered.items():
@@ -216,8 +219,7 @@ class LinkAdaptation:
         for decisions in self._flight.decisions.values():
             for decision in decisions:
                 decision.channel = moves.get(decision.channel, _GONE)
-        for name, policy in self._registry.policies.items():
-            blamed(name, policy.renumber, moves)
+        self._registry.call_each(lambda policy: policy.renumber(moves))
 
     def _snr_on(self, channel: int) -> float | None:
         return self._latest.get(channel, _NOTHING_YET)[1].credible_snr_for("")
@@ -230,9 +232,10 @@ class LinkAdaptation:
                 f"policy {self.settings.policy} chose {method!r}, not a method's number from 0 to"
                 f" {len(self._methods) - 1}"
             )
-        if not -100 <= situation.power_db <= most_power_db:
+        power_db = situation.power_db
+        if not (isinstance(power_db, _NUMBERS) and -100 <= power_db <= most_power_db):
             raise PolicyError(
-                f"policy {self.settings.policy} chose a power of {situation.power_db} dB,"
+                f"policy {self.settings.policy} chose a power of {power_db!r} dB,"
                 f" not one from -100 to {most_power_db:g}"
             )
         return int(method)
@@ -266,3 +269,4 @@ def warm_up_policy(
         link.learn(FrameResult(slot, 0.0, slot, 0, method, 0, "ack", Measurements(10.0)))
     link.explain()
     link.memory()
+    link.decide(10, 0.0, [0])  # which raises a failure in `memory`

@@ -11,6 +11,7 @@ from msgspec import structs
 
 from cogradio.engine.errors import InputError, nearest
 from cogradio.engine.link.adaptation import LinkAdaptation
+from cogradio.engine.link.constraints.rules import LOWEST_CHANNEL_HZ
 from cogradio.engine.link.settings import LINK_POLICIES, LinkSettings, check_against
 from cogradio.engine.units import mhz
 from cogradio.engine.validation import as_written, build, read_quantity
@@ -99,7 +100,10 @@ def _read_settings(link: dict[str, Any]) -> LinkSettings:
 
 def _channel_hz(frequency: float | str | None, settings: LinkSettings) -> float:
     if frequency is not None:
-        return read_quantity("frequency", str(frequency), "Hz")
+        hertz = read_quantity("frequency", str(frequency), "Hz")
+        if hertz < LOWEST_CHANNEL_HZ:
+            raise InputError(f"frequency is in hertz: did you mean {hertz:g} MHz?")
+        return hertz
     named_hz = sorted({rule.channel for rule in settings.rules if rule.channel is not None})
     if len(named_hz) > 1:
         raise InputError(

@@ -13,7 +13,7 @@ from cogradio.engine.link.constraints.objective import Objective
 from cogradio.engine.link.memory import Arrays
 from cogradio.engine.link.policy import LinkPolicy
 from cogradio.engine.link.settings import LinkSettings, check_against
-from cogradio.engine.policies import PolicyError, blamed
+from cogradio.engine.policies import PolicyError, Result, blamed
 from cogradio.engine.vocabulary import Method
 
 
@@ -25,6 +25,8 @@ class PolicyRegistry:
         self.policies: dict[str, LinkPolicy] = {}
         self._stored: dict[str, Arrays] = {}  # of policies that have not run since the recall
         self.notices: list[str] = []
+        self._active: LinkPolicy | None = None
+        self.failure: PolicyError | None = None  # of the active policy, outside its decisions
 
     def prepare(self, kind: type[LinkPolicy], settings: LinkSettings) -> Callable[[], LinkPolicy]:
         """All that is slow or can fail. The call that it returns enrols the policy."""
@@ -55,8 +57,22 @@ class PolicyRegistry:
     def discard(self, policy: LinkPolicy) -> None:
         self.policies = {name: each for name, each in self.policies.items() if each is not policy}
 
+    def call_each(self, call: Callable[[LinkPolicy], Result]) -> dict[str, Result]:
+        """A policy that fails is discarded, so that a change or a save is never left half-done."""
+        results = {}
+        for name, policy in list(self.policies.items()):
+            try:
+                results[name] = blamed(name, call, policy)
+            except PolicyError as error:
+                self.discard(policy)
+                if policy is self._active:
+                    self.failure = error
+                else:
+                    self.notices.append(f"{error}; what it had learned is dropped")
+        return results
+
     def memory(self) -> Arrays:
-        lasting = {name: blamed(name, policy.lasting) for name, policy in self.policies.items()}
+        lasting = self.call_each(lambda policy: dict(policy.lasting()))
         return {
             f"{name}.{key}": np.array(array)
             for name, arrays in (self._stored | lasting).items()
@@ -96,6 +112,8 @@ class PolicyRegistry:
         return policy
 
     def _enrol(self, name: str, policy: LinkPolicy) -> LinkPolicy:
+        self._active = policy
+        self.failure = None
         if policy.notices is not self.notices:
             self.notices += policy.notices
         self.policies[name], policy.notices = policy, self.notices

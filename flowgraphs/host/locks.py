@@ -16,7 +16,7 @@ class InUseError(InputError):
 @contextlib.contextmanager
 def claimed(path: Path, rival: str) -> Iterator[None]:
     """Holds a lock beside `path`, which the kernel lets go of however the process ends."""
-    lock_path = path.with_name(path.name + ".lock")
+    lock_path = path.with_name(f".{path.name}.cogradio-lock")
     while True:
         try:
             lock = lock_path.open("a")

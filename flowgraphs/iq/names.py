@@ -86,9 +86,6 @@ def _read(match: re.Match[str]) -> Quantity | None:
         and "." not in number
         and (prefix or len(number) == 3)
     )
-    follows_word = match["letter"] and len(earlier) == 1 and "," not in match["digits"]
-    if follows_word and len(number) >= 3:  # as in cc1101_433M
-        may_continue = False
     if may_continue or number.count(".") > 1:
         return Quantity(match["digits"] + unit, None)
     if unit == "m" and "." not in number:  # metres or minutes, as likely as not

@@ -24,9 +24,9 @@ def with_traffic(
     setup: RadioSetup, traffic: TrafficKind | None, payloads: PayloadSettings | None
 ) -> RadioSetup:
     """Only a simulated radio with nothing else to send fills the air unasked."""
-    if (payloads or traffic == "payloads") and not (
-        setup.profile.traits.has_peer and setup.device.transmit
-    ):
+    if not setup.device.transmit:  # a node's own config serves for listening too
+        payloads = traffic = None
+    if (payloads or traffic == "payloads") and not setup.profile.traits.has_peer:
         raise InputError("payloads need a node that transmits, on hardware or 'profile: air'")
     if setup.profile.traits.has_peer and setup.profile.traits.is_simulated:
         for key in _LOOPBACK_ONLY:

@@ -1,5 +1,6 @@
 """A device and its nodes, put together from a setup."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 
@@ -7,7 +8,8 @@ from msgspec import structs
 
 from cogradio.engine.vocabulary import FrameResult, Grant, Report
 from cogradio.flowgraphs.devices.clock import SampleClock, WallClock
-from cogradio.flowgraphs.mac.lockstep.device import Order, SimulatedDevice
+from cogradio.flowgraphs.mac.deadline import SILENCE_S, DaemonDeadline
+from cogradio.flowgraphs.mac.lockstep.device import TURN_SAMPLES, Order, SimulatedDevice
 from cogradio.flowgraphs.mac.lockstep.node import Node
 from cogradio.flowgraphs.mac.lockstep.open_loop import OpenLoopNode
 from cogradio.flowgraphs.radio.setup import RadioSetup
@@ -19,6 +21,8 @@ _NEAR_ADDRESS, _FAR_ADDRESS = 1, 2
 
 
 class LockstepStation:
+    """A `loopback` or `file` radio, which runs one grant's slot at a time."""
+
     def __init__(self, setup: RadioSetup, report: Callable[[Report], None]) -> None:
         self.capabilities = setup.capabilities
         self.clock = (
@@ -51,14 +55,12 @@ class LockstepStation:
         for node in self.nodes:
             node.order = self._orders.append
         self._reporting = FaultyReporting(setup.scenario, setup.seed)
-        self.nodes[0].report = lambda bare: report(
-            structs.replace(
-                bare,
-                results=self._reporting.end_slot(bare.results),
-                truth=self.device.truth(),
-                last=self.device.exhausted,
-            )
-        )
+        self.nodes[0].report = self._end_slot
+        self._report = report
+        self._waiting: deque[Grant] = deque()
+        self._is_in_slot = False
+        self._slot_s = min(TURN_SAMPLES / setup.device.sample_rate, SILENCE_S / 2)
+        self._deadline = DaemonDeadline() if setup.realtime else None
 
     @property
     def time_s(self) -> float:
@@ -77,23 +79,25 @@ class LockstepStation:
         self.capabilities = structs.replace(self.capabilities, channels_hz=setup.device.channels_hz)
 
     def hush(self) -> None:
-        """Every grant has run before the next message is read, and nothing is sent unprompted."""
+        self._waiting = deque(Grant.silent(each.slot, each.expires_s) for each in self._waiting)
 
     def heartbeat(self) -> None:
-        """It keeps no grant waiting, so it has no deadline to renew."""
+        if self._deadline:
+            self._deadline.renew()
 
     def submit(self, grant: Grant) -> None:
-        for far in self.nodes[1:]:
-            far.renew_lease(grant)
-        self.nodes[0].submit(grant)
+        self.heartbeat()
+        self._waiting.append(grant)
 
     def step(self) -> bool:
-        """Carry out the oldest order by plain calls; False if there is none."""
-        if not self._orders:
+        """Begin a slot, or carry out the oldest order by plain calls; False if neither is due."""
+        if self._waiting and not self._is_in_slot:
+            self._begin_slot(self._waiting.popleft())
+        elif not self._orders:
             return False
-        if delivery := self.device.obey(self._orders.popleft()):
-            receive_chain, samples = delivery
-            self.nodes[receive_chain].hear(list(samples))
+        elif delivery := self.device.obey(self._orders.popleft()):
+            node, samples = delivery
+            self.nodes[node].hear(list(samples))
         return True
 
     def close(self) -> None:
@@ -101,3 +105,21 @@ class LockstepStation:
 
     def settle(self) -> tuple[FrameResult, ...]:
         return (*self._reporting.release(), *self.nodes[0].settle())
+
+    def _begin_slot(self, grant: Grant) -> None:
+        if self._deadline and self._deadline.remaining_s < self._slot_s:
+            grant = structs.replace(grant, expires_s=-math.inf)
+        self._is_in_slot = True
+        for far in self.nodes[1:]:
+            far.renew_lease(grant)
+        self.nodes[0].submit(grant)
+
+    def _end_slot(self, bare: Report) -> None:
+        report = structs.replace(
+            bare,
+            results=self._reporting.end_slot(bare.results),
+            truth=self.device.truth(),
+            last=self.device.exhausted,
+        )
+        self._is_in_slot = False
+        self._report(report)

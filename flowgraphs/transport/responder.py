@@ -31,6 +31,8 @@ _WAIT_MS = 100
 _WAKER = b"waker"
 # pyzmq's multipart calls and enum flags would add a tenth to the round trip.
 _MORE_FOLLOWS = int(zmq.SNDMORE | zmq.DONTWAIT)
+_EVENTS = int(zmq.EVENTS)
+_READABLE = int(zmq.POLLIN)
 
 
 class GrantHandler(Protocol):
@@ -74,6 +76,7 @@ class Responder(Generic[Served]):
         """`make_station` is handed the function that takes the station's reports."""
         self.station, self._identity = make_station(self._queue_report), identity
         self._control, self._publisher = control, Publisher(stream, self.station.capabilities)
+        self._is_realtime = self.station.capabilities.realtime
         self._reports: deque[Report] = deque()
         # Other threads wake this one through the same socket: polling two sources would add a
         # tenth to the round trip.
@@ -93,6 +96,7 @@ class Responder(Generic[Served]):
         while self._reports or self.station.step():
             if self._reports:
                 self._pass_on(self._reports.popleft())
+                self._answer_waiting()
         if self._when_idle and not self._in_flight:
             finish, self._when_idle = self._when_idle, None
             finish()
@@ -104,6 +108,7 @@ class Responder(Generic[Served]):
             return
         if sender != _WAKER:
             self._answer(sender, message)
+            self._answer_waiting()
 
     def close(self) -> None:
         self.station.close()
@@ -121,6 +126,13 @@ class Responder(Generic[Served]):
         if threading.get_ident() != self._thread:
             with self._waking, contextlib.suppress(zmq.ZMQError):  # it is awake, or has ended
                 self._waker.send(b"", zmq.DONTWAIT)
+
+    def _answer_waiting(self) -> None:
+        """In real time, a message that was left in the socket would later pass for a fresh one."""
+        while self._is_realtime and int(self._control.getsockopt(_EVENTS)) & _READABLE:
+            sender, message = self._receive()
+            if sender != _WAKER:
+                self._answer(sender, message)
 
     def _receive(self) -> tuple[bytes, bytes]:
         """The sender, and its message's last frame."""

@@ -5,7 +5,7 @@ import resource
 import subprocess
 
 import pytest
-from support import COGRADIO, ROOT, cogradio, read_log, sets
+from support import COGRADIO, ROOT, cogradio, read_log, sets, wait_for
 
 MODEL = sets("radio.profile=model")
 COMPARE = "compare", ROOT / "examples/fading.yaml", *MODEL, "--policies", "olla", "--seeds", 1
@@ -78,6 +78,14 @@ def test_of_two_runs_with_one_log_only_one_goes_ahead(config, tmp_path, start):
     assert sorted(statuses) == [0, 2]
     header, lines = read_log(log)
     assert (header["seed"], len(lines)) == (statuses.index(0), 500)
+
+
+def test_a_services_log_is_not_overwritten_even_by_force(config, tmp_path, start):
+    log = tmp_path / "log"
+    start("run", config, *MODEL, *sets("daemon.log=log", "daemon.log_cap_mb=1e4"))
+    wait_for(lambda: log.exists() and log.stat().st_size)
+    run = "run", config, *MODEL, "--slots", 5, "--log", log, "--force"
+    assert "in use" in cogradio(*run, status=2).stderr
 
 
 @pytest.mark.parametrize("flag", ["--csv", "--plot"])

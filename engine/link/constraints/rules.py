@@ -17,7 +17,7 @@ from cogradio.engine.vocabulary import Method
 Names = tuple[str, ...] | str  # of methods, MCS or modes, or patterns such as *-256qam-*
 Power = Annotated[float, Meta(ge=-100, le=0, extra={"unit": "dB"})]  # relative to full power
 MOST_RULES = 64
-_LOWEST_CHANNEL_HZ = 1e4  # a rule on a lower one has lost its unit, and would never apply
+LOWEST_CHANNEL_HZ = 1e4  # a rule on a lower one has lost its unit, and would never apply
 
 
 class Rule(Struct, frozen=True):
@@ -34,7 +34,7 @@ class Rule(Struct, frozen=True):
     def __post_init__(self) -> None:
         if not (self.ban or self.only or self.max_power_db is not None):
             raise ValueError("a rule needs 'ban', 'only' or 'max_power_db'")
-        if self.channel is not None and 0 < self.channel < _LOWEST_CHANNEL_HZ:
+        if self.channel is not None and 0 < self.channel < LOWEST_CHANNEL_HZ:
             raise ValueError(f"channel is in hertz: did you mean {self.channel:g} MHz?")
         if self.snr_range[0] >= self.snr_range[1]:
             raise ValueError("snr_from_db must be under snr_below_db, or the rule never applies")

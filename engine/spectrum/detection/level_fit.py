@@ -17,6 +17,8 @@ from cogradio.engine.simd.jit import kernel
 
 _GLITCH_DENSITY = 1e-4  # per dB, of a reading that nothing explains
 _WINDOW_READINGS = 256
+_STEP_READINGS = 24  # few enough for a drift to be a straight line
+_STEP_DEVIATIONS = 4.0
 _ITERATIONS = 12
 _FEWEST_QUIET = 2.5  # readings, to fit a level to
 # Noise is also well explained as a signal over a lower floor, so the lower must be clearly better.
@@ -49,6 +51,27 @@ def empty_windows(count: int) -> np.ndarray:
 def store_reading(window: Window, reading_db: float) -> None:
     window.readings_db[window.count % _WINDOW_READINGS] = reading_db + window.own_drift_db
     window.count += 1
+
+
+@kernel
+def has_steps(window: Window, noise: float) -> bool:
+    """Whether the latest readings scatter about a straight line by more than their variance allows.
+
+    It is a χ² test, with Wilson and Hilferty's approximation of the quantile.
+    """
+    count = min(window.count, _STEP_READINGS)
+    if count < 4:
+        return False
+    readings_db = window.readings_db[
+        np.arange(window.count - count, window.count) % _WINDOW_READINGS
+    ]
+    times = np.arange(count) - (count - 1) / 2
+    slope = (times * readings_db).sum() / (times**2).sum()
+    residuals = readings_db - readings_db.mean() - slope * times
+    freedom = count - 2
+    spread = 2 / (9 * freedom)
+    quantile = freedom * (1 - spread + _STEP_DEVIATIONS * math.sqrt(spread)) ** 3
+    return (residuals**2).sum() > quantile * noise
 
 
 @kernel

@@ -30,6 +30,7 @@ from cogradio.engine.vocabulary import Capabilities
 
 _DB = 10 / math.log(10)
 _FIRST_READINGS = 12  # of every channel, before a rough figure is improved on
+_FEW_READINGS = 5
 _QUIET_READINGS = 20
 _SURE_DEVIATIONS = 4  # so many, because the test is repeated at every reading
 _DEPARTURES = 2.5  # three, allowing for their decay
@@ -71,6 +72,12 @@ class NoiseFloor:
     @property
     def is_found(self) -> bool:
         return self._quietest_db is not None
+
+    @property
+    def lowest_level_db(self) -> float | None:
+        """Of the levels that a few readings bear out, whether or not they are floors."""
+        levels_db = self._levels_db[self._levels["quiet_readings"] >= _FEW_READINGS]
+        return self._shared_db.item() + levels_db.min() if len(levels_db) else None
 
     def doubtful_db(self, channel: int) -> float | None:
         """The channel's level, if it has long been steady and may be either noise or a signal."""

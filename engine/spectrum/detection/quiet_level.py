@@ -17,6 +17,7 @@ from cogradio.engine.spectrum.detection.level_fit import (
     Window,
     fit_level,
     fit_width,
+    has_steps,
     normal_density,
     store_reading,
 )
@@ -50,6 +51,7 @@ _FIELDS = [
     ("departures", float),  # recent signals that came and went
     ("is_floor", bool),
     ("rise_db", float),  # since it was last fitted
+    ("shared_rise_db", float),  # the part of that which went to the shared drift
     ("fitted_readings", int),  # `readings` at that time
     ("suspicion", float),  # that this level is a signal
     ("suspect_db", float),  # and the quieter one that says so
@@ -129,13 +131,14 @@ def take_reading(
         if level.is_floor:
             drift_db = _correct(shared, excess_db, quiet / total / variance)
             window.own_drift_db += drift_db
+            level.shared_rise_db += drift_db
             rise_db += drift_db
         level.rise_db += rise_db
         _follow_weak(level, weak / total * (excess_db - level.weak_db), rise_db, width, gap_db)
     if _is_due_for_fit(level, noise, gap_db):
         _check_by_fit(level, window, shared, noise, gap_db)
     if_signal = (weak + strong) / (weak_share + strong_share)
-    _count_departures(level, math.log((if_signal + 1e-300) / (if_quiet + 1e-300)))
+    _count_departures(level, window, math.log((if_signal + 1e-300) / (if_quiet + 1e-300)), noise)
     return if_quiet / (if_quiet + if_signal + 1e-300)
 
 
@@ -160,19 +163,23 @@ def _is_due_for_fit(level: Level, noise: float, gap_db: float) -> bool:
 
 @kernel
 def _check_by_fit(level: Level, window: Window, shared: Level, noise: float, gap_db: float) -> None:
-    """A floor is only ever lowered by this, and takes the shared drift down with it."""
+    """A floor is only ever lowered by this. It takes back what it added to the shared drift."""
     fit = fit_level(window, level.level_db, noise, gap_db)
-    level.rise_db = 0.0
-    level.fitted_readings = level.readings
     error_db = level.level_db - fit.level_db
     tolerance_db = _FIT_TOLERANCE * fit_width(noise, gap_db)
     if not level.is_floor:
         if abs(error_db) > tolerance_db:
             _adopt(level, fit, noise)
     elif error_db > tolerance_db:
-        shared.level_db -= error_db
-        window.own_drift_db -= error_db
+        # No more than that: the other channels' readings would seem lower, and so their fits.
+        shared_error_db = min(error_db, max(level.shared_rise_db, 0.0))
+        shared.level_db -= shared_error_db
+        window.own_drift_db -= shared_error_db
+        level.level_db -= error_db - shared_error_db
         _adopt_shares(level, fit)
+    level.rise_db = 0.0
+    level.shared_rise_db = 0.0
+    level.fitted_readings = level.readings
 
 
 @kernel
@@ -222,7 +229,7 @@ def _count(level: Level, parts: tuple[float, float, float]) -> None:
 
 
 @kernel
-def _count_departures(level: Level, signal_odds: float) -> None:
+def _count_departures(level: Level, window: Window, signal_odds: float, noise: float) -> None:
     """A CUSUM test finds a signal, and the next reading that looks quiet is its departure."""
     level.departures *= _DEPARTURE_DECAY
     level.signal_odds = max(level.signal_odds + min(signal_odds, _MOST_SIGNAL_ODDS), 0.0)
@@ -231,7 +238,9 @@ def _count_departures(level: Level, signal_odds: float) -> None:
         level.signal_odds = 0.0
     elif level.was_busy and signal_odds < 0:
         level.was_busy = False
-        level.departures += 1
+        # A steady signal that drifts ahead of the level also reads now busy and now quiet.
+        if has_steps(window, noise + _UNMODELLED):
+            level.departures += 1
 
 
 @kernel

@@ -51,11 +51,10 @@ class SilenceReporter:
         was_silent = self._idle_readings < _FEW_IDLE * self._readings
         if self._last is None or self._floor.is_found or self.reason or not was_silent:
             return None
-        return (
-            "the run ended before a noise floor was found, so the channels counted as busy. The"
-            f" last read {self._last.energy_db:.1f} dB, and {self._figure}. Run for longer, or"
-            f" {_MEASURE}"
-        )
+        level_db = self._floor.lowest_level_db
+        level_db = self._last.energy_db if level_db is None else level_db
+        doubt = self._level_is_doubtful(level_db)
+        return f"the run ended before a noise floor was found, and {doubt}"
 
     @property
     def _figure(self) -> str:
@@ -67,9 +66,9 @@ class SilenceReporter:
 
     def _level_is_doubtful(self, level_db: float) -> str:
         notice = (
-            f"the channels count as busy: a steady level of {level_db:.1f} dB could be noise or a"
-            f" primary user that never pauses, since {self._figure}. If it reads the same with the"
-            f" antenna port terminated, set radio.noise_floor_db: {level_db:.1f}"
+            f"free channels may count as busy: a steady level of {level_db:.1f} dB could be noise"
+            f" or a primary user that never pauses, since {self._figure}. If it reads the same"
+            f" with the antenna port terminated, set radio.noise_floor_db: {level_db:.1f}"
         )
         if self._floor.is_rough:
             return notice

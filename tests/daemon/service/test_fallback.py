@@ -48,6 +48,17 @@ class FailsToLearn(Bookkeeper):
         self.calls += 1
         assert self.calls < 30
 
+class FailsInPower(LinkPolicy):
+    calls = 0
+    def choose(self, situation):
+        self.calls += 1
+        situation.power_db = 0 if self.calls < 30 else None
+        return 0
+
+class FailsToRenumber(Bookkeeper):
+    def renumber(self, moves):
+        raise KeyError
+
 class FailsToRank(SpectrumPolicy):
     calls = 0
     def rank(self, slot, knowledge):
@@ -88,6 +99,7 @@ def test_a_plugin_hears_only_of_its_own_frames(config, start):
     [
         "link.policy=mine.py:FailsToChoose",
         "link.policy=mine.py:FailsToLearn",
+        "link.policy=mine.py:FailsInPower",
         "spectrum.policy=mine.py:FailsToRank",
     ],
 )
@@ -120,6 +132,20 @@ def test_the_default_takes_over_if_the_former_policy_is_ruled_out(config, start)
     ctl("set", "policy=mine.py:FailsToChoose", "banned=vblast")
     wait_for(lambda: ctl("status")["notices"])
     assert (ctl("status")["policy"], ctl("status")["banned"]) == ("auto", "vblast")
+
+
+@pytest.mark.parametrize("is_active", [True, False])
+def test_new_channels_apply_whole_though_a_plugin_cannot_follow_them(config, start, is_active):
+    start("run", config)
+    ctl = running(config)
+    ctl("set", "policy=mine.py:FailsToRenumber")
+    if not is_active:
+        ctl("set", "policy=rota")
+    slot = ctl("set", "channels=[930M]")["slot"]
+    wait_for(lambda: ctl("status")["slots"] > slot + 100)
+    status = ctl("status")
+    assert (status["policy"], status["channels_hz"]) == ("rota", [930e6])
+    assert "FailsToRenumber" in status["notices"][0]
 
 
 def test_a_run_with_a_limit_fails_with_its_plugin(config, start):

@@ -87,3 +87,5 @@ def test_a_rule_on_a_channel_binds_the_link_that_is_on_it(caplog):
     assert "915 MHz, which is not a channel here" in caplog.text
     with pytest.raises(InputError, match="say which this link is on"):
         link(rules=[*rules, {"channel": 868e6, "max_power_db": -3}])
+    with pytest.raises(InputError, match="did you mean 915 MHz"):
+        link(rules=rules, frequency=915)

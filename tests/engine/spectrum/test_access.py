@@ -122,6 +122,18 @@ def test_from_a_rough_figure_a_steady_level_is_not_trusted(tmp_path, levels_db):
     assert advised_db == pytest.approx(level_db, abs=0.3)
 
 
+@pytest.mark.parametrize(("drift_db", "period"), [(2, 2000), (3, 4000), (6, 1500)])
+def test_a_steady_level_that_drifts_is_not_taken_for_a_signal_that_pauses(drift_db, period):
+    world = f"scenario.noise_drift_db={drift_db}", f"scenario.noise_drift_slots={period}"
+    rough = *MODEL, "radio.noise_floor_error_db=20", *band(*[JAMMED | {"snr_db": 15}] * 3)
+    assert not any(simulate(6000, *rough, *world, seed=seed)["frames"] for seed in range(3))
+
+
+def test_many_channels_do_not_talk_each_others_floors_down():
+    keys = *MODEL, "spectrum.false_alarm=0.001", *band(*[{"snr_db": 20}] * 8)
+    assert min(use(simulate(8000, *keys, seed=seed)) for seed in range(3)) > 0.95
+
+
 @pytest.mark.parametrize("channels", [1, 3])
 @pytest.mark.parametrize(
     ("snr_db", "offset_db"), [(-5, -1), (-5, -0.8), (-5, -0.6), (-7, -0.8), (-10, -0.4)]

@@ -57,3 +57,4 @@ def test_an_example_node_needs_only_its_key_and_on_hardware_its_bands(path, tmp_
         "delay from sensing to air"
         in cogradio("check", config, *sets(BANDS, "radio.air=/tmp/air")).stdout
     )
+    assert "is valid" in cogradio("check", config, *sets("radio.transmit=false")).stdout

@@ -47,10 +47,8 @@ def test_a_radio_too_slow_to_fall_silent_in_time_is_refused(tmp_path):
         plan(air_with(tmp_path, latency_s=0.9), "radio.air=air", "radio.address=1")
 
 
-@pytest.mark.parametrize(
-    ("profile", "ending"),
-    [("air", signal.SIGKILL), ("air", signal.SIGSTOP), ("loopback", signal.SIGKILL)],
-)
+@pytest.mark.parametrize("profile", ["air", "loopback"])
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_radio_that_runs_apart_drops_a_full_queue(node, start, profile, ending):
     (config := node.folder / "link.yaml").write_text(
         f"radio: {{profile: {profile}, realtime: true, endpoint: ipc://control,"

@@ -31,7 +31,6 @@ def read_name(name):
         ("15-29-17_92783258Hz.wav", 92783258, None),
         ("HDSDR_20240101_120000Z_198kHz_RF.wav", 198e3, None),
         ("sensor_2_433.92M_250k.cu8", 433.92e6, 250e3),
-        ("cc1101_433M_250k.cu8", 433e6, 250e3),
         ("take_01_433M_250k.cu8", 433e6, 250e3),
         ("2024-01-15_12-30-15_433M_250k.cu8", 433e6, 250e3),
         ("433.92M_433920kHz_2.4e6sps.cs8", 433.92e6, 2.4e6),
@@ -63,3 +62,11 @@ def test_what_a_name_says(name, center, rate):
 def test_ambiguous_names(name, message):
     with pytest.raises(InputError, match=f"ambiguous: {message}"):
         read_name(name)
+
+
+@pytest.mark.parametrize(
+    "name", ["fob433_920MHz_250k.cs8", "cc1101_433M_250k.cs8", "rx_433.92M_sr2_048Msps.cs8"]
+)
+def test_digits_that_end_a_word_may_also_begin_the_number(name):
+    with pytest.raises(InputError, match="ambiguous"):
+        center_from_name(Path(name), rate_from_name(Path(name)))
