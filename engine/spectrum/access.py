@@ -37,7 +37,9 @@ class SpectrumAccess:
         self.knowledge = SpectrumKnowledge(len(self._channels))
         self.policy = blamed(settings.policy, kind, len(self._channels), settings.options, rng)
         self.design = design = DetectorDesign(settings, radio)
-        self.floor = NoiseFloor(radio, design.terms, design.busy_db, settings.noise_spread_db)
+        self.floor = NoiseFloor(
+            radio, design.terms, design.busy_db, settings.noise_spread_db, design.search_terms
+        )
         self.notices: list[str] = []  # for the operator; the daemon logs and clears them
         unforeseen_db = max(self.floor.scale.most_error_db - settings.noise_uncertainty_db, 0)
         self._rules = [

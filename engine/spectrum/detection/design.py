@@ -59,8 +59,8 @@ class DetectorDesign:
             self.search_samples = max(
                 self.samples, self._search_blocks(radio) * radio.sensing_block
             )
-        search_terms = self.search_samples // radio.sensing_block * self._terms_per_block
-        self.search_rule = self._rule(search_terms, 0.0)
+        self.search_terms = self.search_samples // radio.sensing_block * self._terms_per_block
+        self.search_rule = self._rule(self.search_terms, 0.0)
 
     def rule_for(self, error_db: float) -> AccessRule:
         """Where the noise floor is known to within a standard deviation of `error_db`."""

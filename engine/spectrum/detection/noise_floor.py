@@ -42,15 +42,23 @@ class NoiseFloor:
     """Each channel's noise floor, as tracked from the energy readings."""
 
     def __init__(
-        self, radio: Capabilities, terms: float, busy_db: float, spread_db: float | None
+        self,
+        radio: Capabilities,
+        terms: float,
+        busy_db: float,
+        spread_db: float | None,
+        search_terms: float = 0.0,
     ) -> None:
         """A reading averages `terms` powers, and the weakest primary user adds `busy_db` to it.
 
-        No channel's floor is more than `spread_db` above another's.
+        No channel's floor is more than `spread_db` above another's. Until a floor is found,
+        readings average `search_terms` powers, if that is more.
         """
         bias_db = _DB * float(digamma(terms) - math.log(terms))
         noise = _DB**2 * float(polygamma(1, terms))
         self.scale = Scale(noise, gap_db=min(busy_db, max(5 * noise**0.5, 1.2)))
+        # Part of the longer readings' precision is left unused, since a real level wavers.
+        search_noise = noise * max(terms / max(search_terms, terms), 0.25)
         self._spread_db = busy_db / 2 if spread_db is None else spread_db
         error_db = self._error_db = radio.noise_floor_error_db
         self.is_rough = error_db > MEASURED_ERROR_DB
@@ -66,7 +74,9 @@ class NoiseFloor:
         self._is_floor = self._levels["is_floor"]
         self._shared_db = self._shared["level_db"]
         self._windows = empty_windows(count)
-        self._bundle = bundled(self._levels, self._shared, self._windows, (bias_db, *self.scale))
+        self._bundle = bundled(
+            self._levels, self._shared, self._windows, (bias_db, *self.scale, search_noise)
+        )
         self.unsurveyed = dict.fromkeys(range(count), _FIRST_READINGS) if self.is_rough else {}
 
     @property
@@ -156,9 +166,10 @@ class NoiseFloor:
 @kernel
 def _record(bundle: Bundle, slot: int, channel: int, energy_db: float) -> tuple[float, bool, bool]:
     """P(idle); whether the level has proved to be a signal; and whether it is due to be judged."""
-    levels, shared, windows, (bias_db, noise, gap_db) = bundle.arrays
+    levels, shared, windows, (bias_db, noise, gap_db, search_noise) = bundle.arrays
     level, window = levels[channel], windows[channel]
-    idle = take_reading(level, window, shared[0], slot, energy_db - bias_db, noise, gap_db)
+    reading_db = energy_db - bias_db
+    idle = take_reading(level, window, shared[0], slot, reading_db, noise, gap_db, search_noise)
     is_signal = is_refuted(level)
     if is_signal:
         step_down(level, window, noise, gap_db)

@@ -102,8 +102,12 @@ def take_reading(
     energy_db: float,
     noise: float,
     gap_db: float,
+    search_noise: float,
 ) -> float:
-    """Returns P(quiet) by this reading alone, from even odds. Only a floor moves `shared`."""
+    """Returns P(quiet) by this reading alone, from even odds. Only a floor moves `shared`.
+
+    A reading has the variance `noise`, and at most `search_noise` while there is no floor.
+    """
     _advance(shared, slot)
     _advance(level, slot)
     reading_db = energy_db - shared.level_db
@@ -138,7 +142,8 @@ def take_reading(
     if _is_due_for_fit(level, noise, gap_db):
         _check_by_fit(level, window, shared, noise, gap_db)
     if_signal = (weak + strong) / (weak_share + strong_share)
-    _count_departures(level, window, math.log((if_signal + 1e-300) / (if_quiet + 1e-300)), noise)
+    signal_odds = math.log((if_signal + 1e-300) / (if_quiet + 1e-300))
+    _count_departures(level, window, signal_odds, search_noise)
     return if_quiet / (if_quiet + if_signal + 1e-300)
 
 
@@ -170,7 +175,7 @@ def _check_by_fit(level: Level, window: Window, shared: Level, noise: float, gap
     if not level.is_floor:
         if abs(error_db) > tolerance_db:
             _adopt(level, fit, noise)
-    elif error_db > tolerance_db:
+    elif error_db > tolerance_db + math.sqrt(noise / (fit.quiet + 1)):  # the fit errs too
         # No more than that: the other channels' readings would seem lower, and so their fits.
         shared_error_db = min(error_db, max(level.shared_rise_db, 0.0))
         shared.level_db -= shared_error_db
