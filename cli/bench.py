@@ -17,7 +17,9 @@ def bench(
     from cogradio.cli.view import watch
     from cogradio.lab.bench.suites import benchmarks_in, run_benchmark
 
-    benchmarks, rows, has_failed = benchmarks_in(name), [], False
+    benchmarks = benchmarks_in(name)
+    rows = []
+    has_failed = False
     if not as_json:
         print(f"{'name':48}{'ours':>10}{'peer':>10}{'ratio':>8}{'target':>8}")
     for benchmark in benchmarks:

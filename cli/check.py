@@ -37,7 +37,8 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
     if as_json:
         print_json(msgspec.to_builtins(resolved, enc_hook=str))
         return
-    radio, spectrum = resolved.radio, resolved.spectrum
+    radio = resolved.radio
+    spectrum = resolved.spectrum
     where = (
         f"{spectrum.policy} over {len(spectrum.channels)} channels"
         if spectrum

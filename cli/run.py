@@ -50,7 +50,8 @@ def run(
     file = ConfigFile(config, overrides or (), defaults or ())
     written, plan = file.load(seed)
     recording = () if plan.config.radio.endpoint else plan.setup.written_files
-    daemon, inputs = plan.config.daemon, [config, *plan.input_files]
+    daemon = plan.config.daemon
+    inputs = [config, *plan.input_files]
     check_outputs([log, *recording, daemon.state, daemon.log], True, inputs)  # these two carry on
     log_as_service()
     watcher = watch(plan.config.link) if sys.stdout.isatty() and not as_json else None

@@ -54,8 +54,10 @@ def sense(
     from cogradio.flowgraphs.survey.survey import survey
 
     centres = [_number("--channels", hz, "Hz", -1e12) for hz in (channels or "").split(",") if hz]
-    width_hz, slot_s = _number("--width", width, "Hz", 1), _number("--slot", slot, "s", 1e-9)
-    gap_s, picture = _number("--gap", gap, "s", 0), Picture()
+    width_hz = _number("--width", width, "Hz", 1)
+    slot_s = _number("--slot", slot, "s", 1e-9)
+    gap_s = _number("--gap", gap, "s", 0)
+    picture = Picture()
     file = open_recording(
         path, _number("--rate", rate, "Hz", 1), _number("--center", center, "Hz", 0), format
     )
@@ -96,7 +98,8 @@ def _number(flag: str, written: str | None, unit: str, least: float) -> Any:
 
 
 def _print_survey(found: "Survey") -> None:
-    unit, floor = "dBFS" if found.sample_rate else "dB", found.noise_floor_db
+    unit = "dBFS" if found.sample_rate else "dB"
+    floor = found.noise_floor_db
     source = f"at {found.sample_rate / 1e6:g} MS/s" if found.sample_rate else "of sweeps"
     print(f"recording    {found.duration_s:g} s {source}")
     print("noise floor ", "digital silence" if floor is None else f"{floor:.1f} {unit}")

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from cogradio.daemon.session import LiveViewFactory
 
 _BARS = "▁▂▃▄▅▆▇█"
-_HISTORY, _LIVE_PERIOD_S = 40, 0.5
+_HISTORY = 40
+_LIVE_PERIOD_S = 0.5
 _PSR_FRAMES = 200
 _BUSY_SLOTS = 500
 _MOST_CHANNELS = 12
@@ -32,15 +33,19 @@ class LinkView:
     """A slot only adds to the recent past, which is worked out and shown now and then."""
 
     def __init__(self, link: LinkSettings, capabilities: Capabilities, live: Live | None) -> None:
-        self._link, self._capabilities, self._live = link, capabilities, live
+        self._link = link
+        self._capabilities = capabilities
+        self._live = live
         self._period_s = _LIVE_PERIOD_S if live else 1.0
         self._due = time.monotonic() + self._period_s
         self._channels_hz = capabilities.channels_hz
         self._slots: deque[tuple[tuple[Reading, ...], Choice | None]] = deque(maxlen=_BUSY_SLOTS)
         self._frames: deque[FrameResult] = deque(maxlen=_PSR_FRAMES)
         self._history: deque[tuple[float, float, float, float]] = deque(maxlen=_HISTORY)
-        self._snr_db, self._method = 0.0, capabilities.methods[0]
-        self._bytes, self._span_s = 0, 0.0
+        self._snr_db = 0.0
+        self._method = capabilities.methods[0]
+        self._bytes = 0
+        self._span_s = 0.0
 
     def on_change(self, _slot: int, changes: Mapping[str, Any]) -> None:
         shown = {key: changes[f"link.{key}"] for key in _SHOWN if f"link.{key}" in changes}
@@ -74,7 +79,8 @@ class LinkView:
         psr = _mean([frame.outcome == "ack" for frame in self._frames])
         goodput = 8e-6 * self._bytes / self._span_s
         self._history.append((self._snr_db, self._method.rate, psr, goodput))
-        self._bytes, self._span_s = 0, 0.0
+        self._bytes = 0
+        self._span_s = 0.0
 
     def _read_busy(self) -> list[list[bool]]:
         """For each channel that is shown."""
@@ -124,7 +130,8 @@ class LinkView:
             busy = f"read busy {_mean(sensed):.0%}" if sensed else "not sensed"
             hertz = self._channels_hz[channel]
             table.add_row(mhz(hertz), busy, self._activity(channel))
-        title, key = f"cogradio · {self._link.policy} · {time_s:.1f} s", "█ sent   x busy   · idle"
+        title = f"cogradio · {self._link.policy} · {time_s:.1f} s"
+        key = "█ sent   x busy   · idle"
         return Panel(table, title=title, subtitle=key, expand=False, padding=0)
 
 

@@ -60,7 +60,8 @@ class Cycle:
         self._retune_spectrum(config, is_running=False)()
         usual_depth = _REALTIME_GRANTS if capabilities.realtime else 1
         self._depth = config.daemon.grants_in_flight or usual_depth
-        self._now_s, self._slot_s = radio.start_s, capabilities.slot_s
+        self._now_s = radio.start_s
+        self._slot_s = capabilities.slot_s
         self._granted = self._reported = 0
         self._stopping = self._pausing = self._muted = False
         self._silent_until: float = 0  # the first slot that is not muted
@@ -114,13 +115,16 @@ class Cycle:
         for slot in range(max(self._reported - _UNSETTLED_SLOTS, 0), self._granted):
             self.link.note_use(slot, None)
         self.link.renumber([None] * len(self._channels_hz), self._channels_hz)  # SNRs are stale
-        self._radio, self._now_s, self._reported = radio, radio.start_s, self._granted
+        self._radio = radio
+        self._now_s = radio.start_s
+        self._reported = self._granted
 
     def run(
         self, observers: Sequence[Observer], slots: float = math.inf, duration_s: float = math.inf
     ) -> bool:
         """For so many more slots, or so much more radio time. True if a pause ended it."""
-        slots, end_s = self._granted + slots, self._now_s + duration_s
+        slots = self._granted + slots
+        end_s = self._now_s + duration_s
         self._grant_more(slots, end_s)
         while self._reported < self._granted:
             report = self._radio.next_report()
@@ -139,11 +143,13 @@ class Cycle:
         for result in results:
             for observer in observers:
                 observer.on_result(result)
-        was_paused, self._pausing = self._pausing, False
+        was_paused = self._pausing
+        self._pausing = False
         return was_paused
 
     def _retune_spectrum(self, config: Config, is_running: bool = True) -> Callable[[], None]:
-        settings, fresh = config.spectrum, None
+        settings = config.spectrum
+        fresh = None
         if settings is not None:
             radio = structs.replace(self._radio.capabilities, channels_hz=settings.channels)
             kind = SPECTRUM.load(settings.policy)
@@ -209,7 +215,8 @@ class Cycle:
         radio = self._radio.capabilities
         elsewhere = range(len(radio.channels_hz) if radio.has_peer else 0)
         thresholds_db = tuple(self.spectrum.threshold_db(slot, channel) for channel in elsewhere)
-        samples, power_db = self.spectrum.sensing_samples, self.link.power_db
+        samples = self.spectrum.sensing_samples
+        power_db = self.link.power_db
         return Grant(slot, expires_s, choices, samples, power_db, thresholds_db)
 
 

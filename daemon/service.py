@@ -68,7 +68,8 @@ class Service:
         equip: Callable[[Cycle, TunableRadio], None],
     ) -> None:
         """`meanwhile` is called as the first radio starts, and `equip` before its first slot."""
-        is_bounded, pause_s = min(slots, duration_s) < math.inf, _FIRST_PAUSE_S
+        is_bounded = min(slots, duration_s) < math.inf
+        pause_s = _FIRST_PAUSE_S
         gives_up_s = time.monotonic() + JOIN_S
         while not self._is_stopping:
             slots_before = self.stats.slots
@@ -85,7 +86,8 @@ class Service:
                 return
             except RadioLostError as error:
                 if self.stats.slots > slots_before:
-                    gives_up_s, pause_s = time.monotonic() + JOIN_S, _FIRST_PAUSE_S
+                    gives_up_s = time.monotonic() + JOIN_S
+                    pause_s = _FIRST_PAUSE_S
                 if not self._may_retry(is_bounded, gives_up_s):
                     raise
                 notice = f"{error}; waiting for it to come back"
@@ -122,7 +124,8 @@ class Service:
 
     def set_channels(self, plan: Plan) -> None:
         """Between runs. A radio that is away is told when it comes."""
-        channels_hz, scenario = plan.setup.device.channels_hz, plan.setup.scenario
+        channels_hz = plan.setup.device.channels_hz
+        scenario = plan.setup.scenario
         if self.radio:
             self.radio.set_channels(
                 SetChannels(channels_hz, scenario.primaries, scenario.channel_gains_db)
@@ -158,7 +161,8 @@ class Service:
             cycle = Cycle(self.plan.config, radio, self.plan.setup.seed, self.tell)
             self.capabilities, self._learned_on = radio.capabilities, learned_on(radio)
             equip(cycle, radio)
-            self.cycle, self._start_s = cycle, radio.start_s
+            self.cycle = cycle
+            self._start_s = radio.start_s
         else:
             able = structs.replace(radio.capabilities, software=self.capabilities.software)
             if (able, learned_on(radio)) != (self.capabilities, self._learned_on):

@@ -52,7 +52,9 @@ def run_session(
     """
     if plan.config.radio.endpoint and not plan.setup.profile.traits.is_users_flowgraph:
         log.info("joining a radio that keeps its own radio and scenario settings, and its own seed")
-    service, daemon, commands = Service(plan), plan.config.daemon, None
+    service = Service(plan)
+    daemon = plan.config.daemon
+    commands = None
     score = Score(service.capabilities)
     with contextlib.ExitStack() as stack:
         store = StateStore(daemon.state.resolve()) if daemon.state else None

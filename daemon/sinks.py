@@ -18,8 +18,10 @@ class Sinks:
     """Whatever can be refused is opened before the radio is. All of it closes with `stack`."""
 
     def __init__(self, service: Service, stack: contextlib.ExitStack) -> None:
-        self._service, self._stack = service, stack
-        config, daemon = service.plan.config, service.plan.config.daemon
+        self._service = service
+        self._stack = stack
+        config = service.plan.config
+        daemon = service.plan.config.daemon
         self._segments = self._metrics = None
         if daemon.log:
             self._segments = stack.enter_context(Segments(daemon.log, int(1e6 * daemon.log_cap_mb)))
@@ -33,7 +35,8 @@ class Sinks:
 
     def begin(self, start: Start, log_path: Path | None) -> None:
         """Once the radio has said what it can do."""
-        service, (config, setup) = self._service, self._service.plan
+        service = self._service
+        (config, setup) = self._service.plan
         if self._metrics:
             self._metrics.capabilities = service.capabilities
         files: list[FileIO | Segments] = [self._segments] if self._segments else []

@@ -15,7 +15,8 @@ from msgspec import Struct
 
 from cogradio.flowgraphs.host.output_files import write_whole
 
-FORMAT, VERSION = "cogradio-state", 1
+FORMAT = "cogradio-state"
+VERSION = 1
 MAX_BYTES = 2**28  # unpacked
 
 

@@ -37,7 +37,8 @@ class StateStore:
         self.stored_slots = 0
         self.trouble: str | None = None  # while the file cannot be written
         self.radio: dict[str, str] = {}  # its `learned_on`, once one has been joined
-        self._earlier_slots, self._is_barred = 0, False
+        self._earlier_slots = 0
+        self._is_barred = False
         self._spectrum: Arrays = {}  # carried through runs that have no use for it
         self._writing = threading.Lock()
 
@@ -50,11 +51,13 @@ class StateStore:
                 if (theirs := header.radio.get(key, ours)) != ours:
                     raise ValueError(f"it was learned with {key} {theirs!r}, not {ours!r}")
             cycle.link.recall(under("link/", arrays), header.saved.age_s())
-            self._earlier_slots, is_warm = header.slots, True
+            self._earlier_slots = header.slots
+            is_warm = True
             spectrum = under("spectrum/", arrays)
             if spectrum and cycle.spectrum:
                 cycle.spectrum.recall(spectrum)
-            self._spectrum, self.stored_slots = spectrum, header.slots
+            self._spectrum = spectrum
+            self.stored_slots = header.slots
         except FileNotFoundError:
             pass
         except OSError as error:
@@ -86,7 +89,8 @@ class StateStore:
                 return
             if self.trouble:
                 log.info(f"writing {self.path} again")
-            self.stored_slots, self.trouble = state.header.slots, None
+            self.stored_slots = state.header.slots
+            self.trouble = None
 
     def _set_aside(self, cause: str) -> None:
         names = (self.path.with_name(f"{self.path.name}.aside-{n}") for n in itertools.count(1))

@@ -25,7 +25,8 @@ def notify(*fields: str) -> None:
 
 def watchdog_s() -> float | None:
     """The longest that systemd lets this process go without a WATCHDOG=1."""
-    limit, pid = os.environ.get("WATCHDOG_USEC", ""), str(os.getpid())
+    limit = os.environ.get("WATCHDOG_USEC", "")
+    pid = str(os.getpid())
     is_ours = limit.isdecimal() and int(limit) and os.environ.get("WATCHDOG_PID", pid) == pid
     return int(limit) / 1e6 if is_ours else None
 
@@ -44,11 +45,14 @@ class RateLimit(logging.Filter):
 
     def __init__(self) -> None:
         super().__init__()
-        self._passed, self._ends_s, self._left_out = Counter[str](), 0.0, 0
+        self._passed = Counter[str]()
+        self._ends_s = 0.0
+        self._left_out = 0
 
     def filter(self, record: logging.LogRecord) -> bool:
         if (now_s := time.monotonic()) >= self._ends_s:
-            self._passed, self._ends_s = Counter(), now_s + _WINDOW_S
+            self._passed = Counter()
+            self._ends_s = now_s + _WINDOW_S
         kind = re.sub(r"[-\d.]+", "", record.getMessage())
         is_flood = self._passed[kind] >= _MOST_ALIKE or self._passed.total() >= _MOST_IN_ALL
         if is_flood and record.levelno < logging.ERROR:
@@ -57,7 +61,8 @@ class RateLimit(logging.Filter):
         self._passed[kind] += 1
         if self._left_out:
             record.msg = f"{record.getMessage()} ({self._left_out} earlier messages were left out)"
-            record.args, self._left_out = None, 0
+            record.args = None
+            self._left_out = 0
         return True
 
 

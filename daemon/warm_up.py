@@ -16,7 +16,8 @@ log = logging.getLogger(__name__)
 
 
 def load_engine(config: Config, radio: Capabilities) -> None:
-    link, kind = config.link, LINK.load(config.link.policy)
+    link = config.link
+    kind = LINK.load(config.link.policy)
     if link.theta_min and not kind.holds_theta_min:
         log.info(f"{link.policy} ignores link.theta_min")
     if link.priors and not kind.uses_counts:

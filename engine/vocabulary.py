@@ -92,7 +92,8 @@ class Grant(Struct, frozen=True, tag="grant"):
 
     def objection(self, radio: Capabilities) -> str | None:
         """Why that radio cannot follow it, if it cannot."""
-        channels, methods = len(radio.channels_hz), len(radio.methods)
+        channels = len(radio.channels_hz)
+        methods = len(radio.methods)
         if len(self.choices) > channels:
             return f"{len(self.choices)} choices, of {channels} channels"
         for choice in self.choices:
@@ -107,7 +108,8 @@ class Grant(Struct, frozen=True, tag="grant"):
 
     def follow(self, energies_db: Mapping[int, float]) -> tuple[tuple[Reading, ...], Choice | None]:
         """The readings, given the energy in each sensed channel, and the choice to send on."""
-        readings, usable = [], []
+        readings = []
+        usable = []
         for choice in self.choices:
             if choice.threshold_db is not None:
                 energy_db = energies_db[choice.channel]

@@ -22,7 +22,8 @@ def run_bare(plan: Plan, duration_s: float, watcher: LiveViewFactory | None) -> 
     load_engine(plan.config, plan.setup.capabilities)
     gc.freeze()  # a full collection of numba's many objects would stall a slot
     radio = DirectRadio(plan.setup)
-    cycle, score = Cycle(plan.config, radio, plan.setup.seed), Score(radio.capabilities)
+    cycle = Cycle(plan.config, radio, plan.setup.seed)
+    score = Score(radio.capabilities)
     with watcher(radio.capabilities) if watcher else contextlib.nullcontext() as view:
         radio.station.resume()
         cycle.run([score, view] if view else [score], duration_s=duration_s)

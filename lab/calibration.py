@@ -20,7 +20,8 @@ from cogradio.flowgraphs.sim.propagation import add_burst, noise
 _NOISE_POWER = TX_RMS**2 * BINS / OCCUPIED  # makes |H|² the SNR
 _DELAY_SPREADS = (None, 0.25, 0.5, 1.0)  # samples, well within the cyclic prefix; None is AWGN
 _TYPICAL_SPREAD = 0.5
-_CLOCK_OFFSET, _CARRIER_OFFSET = 5e-6, 0.005
+_CLOCK_OFFSET = 5e-6
+_CARRIER_OFFSET = 0.005
 _STAIR_DB = 0.5
 
 
@@ -33,11 +34,13 @@ def measure_curves(frames: int) -> dict[str, MeasuredCurve]:
 
 
 def measure_curve(name: str, frames: int, seed: int) -> MeasuredCurve:
-    form, rng = Format.named(name), np.random.default_rng(seed)
+    form = Format.named(name)
+    rng = np.random.default_rng(seed)
     # Shannon's bound is near enough to start from: a staircase then finds the threshold.
     level_db = 10 * np.log10(2 ** (float(form.rate) / (2 if form.mode == VBLAST else 1)) - 1) + 4
     beta = power_ratio(level_db) / 2
-    snrs, passed = [], []
+    snrs = []
+    passed = []
     for _ in range(2):
         for frame in range(frames // 2):
             taps = _random_taps(form, _DELAY_SPREADS[frame % len(_DELAY_SPREADS)], rng)

@@ -159,7 +159,9 @@ def _cpu_seconds_per_sample(antennas: int, factor: int) -> float:
     payload = np.random.default_rng(0).bytes(form.standard_length)
     frame = data_frame(DataHeader(1, 2, 0, 0, *form, len(payload)), payload, antennas)
     heard = interpolate(frame, factor)
-    receiver, decimator, times = Receiver(antennas), Decimator(antennas, factor), []
+    receiver = Receiver(antennas)
+    decimator = Decimator(antennas, factor)
+    times = []
     for n in range(100):
         began = time.thread_time()
         receiver.push(decimator.push(n * heard.shape[1], heard)[1] if factor > 1 else heard)

@@ -25,7 +25,8 @@ from cogradio.engine.vocabulary import Choice, Grant, Measurements, Report
 from cogradio.flowgraphs.radio.model import ModelRadio
 from cogradio.flowgraphs.radio.setup import RadioSetup
 
-_SLOTS, _HARD_SLOTS = 1500, 400
+_SLOTS = 1500
+_HARD_SLOTS = 400
 _CHANNELS = (
     "spectrum.channels=[905M, 910M, 915M]",
     "scenario.primaries=[{}, {p01: 0.8, p11: 0.2}, {p01: 0, p11: 0}]",
@@ -63,8 +64,11 @@ class Bench:
     """A link and a model radio on one channel, with nothing between them."""
 
     def __init__(self, plan: Plan, realtime: bool = False) -> None:
-        self.radio, settings, self._slot = ModelRadio(plan.setup), plan.config.link, 0
-        offered, rng = self.radio.capabilities, np.random.default_rng(plan.setup.seed)
+        self.radio = ModelRadio(plan.setup)
+        settings = plan.config.link
+        self._slot = 0
+        offered = self.radio.capabilities
+        rng = np.random.default_rng(plan.setup.seed)
         submit = worker.submit if realtime else None
         self.link = LinkAdaptation(
             LINK.load(settings.policy), settings, offered.methods, rng, offered, submit
@@ -73,7 +77,10 @@ class Bench:
 
     def run(self, slots: int) -> dict[str, Any]:
         """`run`'s figures; and for each slot its `powers_db`, and the link's `cpu_s`."""
-        link, score, powers_db, cpu_s = self.link, Score(self.radio.capabilities), [], []
+        link = self.link
+        score = Score(self.radio.capabilities)
+        powers_db = []
+        cpu_s = []
         for slot in range(self._slot, self._slot + slots):
             started = time.thread_time()
             choice = Choice(0, *link.decide(slot, self._time_s, [0]))
@@ -89,7 +96,8 @@ class Bench:
             score.on_report(report)
             for result in report.results:
                 score.on_result(result)
-            self._slot, self._time_s = slot + 1, report.time_s + report.duration_s
+            self._slot = slot + 1
+            self._time_s = report.time_s + report.duration_s
         return score.figures() | {"powers_db": np.array(powers_db), "cpu_s": np.array(cpu_s)}
 
 

@@ -35,7 +35,8 @@ def reference_fraction(plan: Plan, slots: int) -> float:
             inputs = np.column_stack([margins[:, method], beliefs[:, method], np.ones(len(odds))])
             weights = _logistic_fit(inputs[fitted_on], chances[fitted_on, method])
             predicted[group, method] = expit(inputs[group] @ weights)
-    returns, chosen = (chances * rates)[:slots], (predicted * rates)[:slots].argmax(axis=1)
+    returns = (chances * rates)[:slots]
+    chosen = (predicted * rates)[:slots].argmax(axis=1)
     return returns[range(slots), chosen].sum() / returns.max(axis=1).sum()
 
 
@@ -48,8 +49,12 @@ def _observe(plan: Plan, slots: int) -> tuple[np.ndarray, ...]:
     assert isinstance(link.policy, Auto)
     depth = max(_AVERAGES)
     measured = np.full((depth + slots, len(modes) + 2), np.nan)
-    measured[depth - 1], newest = 0, depth - 1
-    history, ages, beliefs, odds = [], [], [], []
+    measured[depth - 1] = 0
+    newest = depth - 1
+    history = []
+    ages = []
+    beliefs = []
+    odds = []
     for slot in range(slots):
         recent = measured[newest - depth + 1 : newest + 1]
         known = np.flatnonzero(~np.isnan(recent[:, 0]))
@@ -77,7 +82,8 @@ def _observe(plan: Plan, slots: int) -> tuple[np.ndarray, ...]:
 
 def _logistic_fit(inputs: np.ndarray, chances: np.ndarray) -> np.ndarray:
     """Newton's method, with a slight ridge for methods that always or never work."""
-    weights, ridge = np.zeros(inputs.shape[1]), 0.1 * np.eye(inputs.shape[1])
+    weights = np.zeros(inputs.shape[1])
+    ridge = 0.1 * np.eye(inputs.shape[1])
     for _ in range(14):
         predicted = expit(inputs @ weights)
         curvature = (inputs.T * (predicted * (1 - predicted))) @ inputs + ridge

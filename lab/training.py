@@ -49,7 +49,8 @@ def train(policy: str, logs: Sequence[Path], seed: int) -> Trained:
         )
     drawn = np.random.default_rng(seed).permutation(frames)[:MOST_TRIALS]
     numbers, snrs_db, spreads_db, passed = trials[np.sort(drawn)].T
-    rows, cut = features.rows(numbers.astype(int), snrs_db, spreads_db), int(len(drawn) * _HELD_OUT)
+    rows = features.rows(numbers.astype(int), snrs_db, spreads_db)
+    cut = int(len(drawn) * _HELD_OUT)
     tested = kind.train(features, rows[:-cut], passed[:-cut], seed)
     predictions = kind.evaluate(tested, rows[-cut:]), expit(rows[-cut:, MARGIN])
     ours, curves = (float(np.mean((psr - passed[-cut:]) ** 2)) for psr in predictions)
@@ -90,7 +91,9 @@ def _trials(
         if line.method not in numbers:
             raise InputError(f"{log}: its header lists no method {line.method!r}")
         if line.slot != slot:
-            known, news, slot = known | news, {}, line.slot
+            known = known | news
+            news = {}
+            slot = line.slot
             silences[line.channel] = silences.get(line.channel, 0) + 1
         if line.outcome != "timeout":
             silences[line.channel] = 0

@@ -66,7 +66,8 @@ class Plan(NamedTuple):
 
     @property
     def input_files(self) -> list[Path]:
-        (config, setup), scenario = self, self.setup.scenario
+        (config, setup) = self
+        scenario = self.setup.scenario
         files = [scenario.trace, setup.payloads.key_file if setup.payloads else None]
         for path in filter(None, (setup.source, scenario.recording)):
             files += [path, *recording_files(path)]
@@ -113,7 +114,9 @@ def resolve_config(
     """
     config = _build(overridden(written, overrides), folder)
 
-    radio, link, spectrum = config.radio, config.link, config.spectrum
+    radio = config.radio
+    link = config.link
+    spectrum = config.spectrum
     link = with_policy(link, LINK, folder)
     channels = (spectrum and spectrum.channels) or (radio.frequency,)
     if former is not None:

@@ -33,7 +33,10 @@ class Commands:
     def __init__(
         self, service: Service, tuner: Tuner, mark: MuteMark, store: StateStore | None
     ) -> None:
-        self._service, self._tuner, self._mark, self._store = service, tuner, mark, store
+        self._service = service
+        self._tuner = tuner
+        self._mark = mark
+        self._store = store
         self._muting = threading.Lock()
         self.start: str | None = None  # cold or warm, once that is known
 
@@ -58,8 +61,10 @@ class Commands:
             raise
 
     def _status(self) -> dict[str, Any]:
-        service, store = self._service, self._store
-        link, spectrum = service.plan.config.link, service.plan.config.spectrum
+        service = self._service
+        store = self._store
+        link = service.plan.config.link
+        spectrum = service.plan.config.spectrum
         figures = service.stats.figures(service.capabilities, link.theta_min)
         if service.radio is None or service.cycle is None:
             state = "waiting for the radio" if service.is_ready else "starting"
@@ -87,7 +92,8 @@ class Commands:
         }
 
     def _health(self) -> dict[str, Any]:
-        status, cycle = self._status(), self._service.cycle
+        status = self._status()
+        cycle = self._service.cycle
         found = status["problems"]
         if cycle and status["state"] == "running":
             try:
@@ -107,8 +113,10 @@ class Commands:
 
     def _recent(self, seen: Sequence[str]) -> dict[str, Any]:
         """The reports after the slot that is `seen`."""
-        service, link = self._service, self._service.plan.config.link
-        radio, newest_first = service.capabilities, reversed(service.stats.reports.copy())
+        service = self._service
+        link = self._service.plan.config.link
+        radio = service.capabilities
+        newest_first = reversed(service.stats.reports.copy())
         reports = list(takewhile(lambda each: str(each.slot) not in seen, newest_first))[::-1]
         if service.capabilities is not radio:  # they may name channels by either list
             reports = []

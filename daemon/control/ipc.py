@@ -117,7 +117,8 @@ def _served(path: Path, handle: Handler) -> Iterator[None]:
 
 
 class _Server(socketserver.ThreadingUnixStreamServer):
-    daemon_threads, request_queue_size = True, 64
+    daemon_threads = True
+    request_queue_size = 64
 
     def __init__(self, path: Path, handle: Handler) -> None:
         super().__init__(str(path), _Caller, bind_and_activate=False)

@@ -16,7 +16,8 @@ def runtime_file(config: Path, suffix: str) -> Path:
 
 def control_sockets(config: Path) -> list[Path]:
     """Those that daemons of this config have made, in this user's folder or under the units."""
-    name, own = f"{_tag(config)}.*.ctl", runtime_folder()
+    name = f"{_tag(config)}.*.ctl"
+    own = runtime_folder()
     found = {*(own.glob(name) if is_private(own) else ()), *_UNITS_FOLDER.glob(f"*/{name}")}
     return sorted(found)
 

@@ -33,7 +33,8 @@ class RadioProcess:
     """A child that ends with its `with` block, or with this process."""
 
     def __init__(self, launch: Launch) -> None:
-        self._scratch, self._setup = launch.scratch, launch.setup
+        self._scratch = launch.scratch
+        self._setup = launch.setup
         self._child = subprocess.Popen(
             [sys.executable, "-m", "cogradio.flowgraphs.blocks.process"],
             stdin=subprocess.PIPE,

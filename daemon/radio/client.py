@@ -59,9 +59,14 @@ class RadioClient:
     ) -> None:
         """Wait `patience_s` for the radio to start, and later `silence_s` beyond the time that a
         slot takes. `on_wait` is called all the while, and may raise."""
-        self._socket, self._endpoint, self._on_wait = socket, endpoint, on_wait
-        socket.linger, socket.rcvtimeo, socket.reconnect_ivl = 0, _POLL_MS, 10
-        socket.reconnect_ivl_max, socket.maxmsgsize = 200, protocol.MAX_MESSAGE_BYTES
+        self._socket = socket
+        self._endpoint = endpoint
+        self._on_wait = on_wait
+        socket.linger = 0
+        socket.rcvtimeo = _POLL_MS
+        socket.reconnect_ivl = 10
+        socket.reconnect_ivl_max = 200
+        socket.maxmsgsize = protocol.MAX_MESSAGE_BYTES
         self._events = socket.get_monitor_socket(
             zmq.EVENT_DISCONNECTED | zmq.EVENT_HANDSHAKE_FAILED_AUTH
         )
@@ -72,9 +77,11 @@ class RadioClient:
         socket.connect(endpoint)
         socket.send(protocol.encode(Hello(protocol.VERSION, _NAME)))
         welcome = self._receive(Welcome, patience_s)
-        self.capabilities, self.identity = welcome.capabilities, welcome.identity
+        self.capabilities = welcome.capabilities
+        self.identity = welcome.identity
         self._heartbeat_s = welcome.heartbeat_s or math.inf
-        self.start_s, self._shift_s = welcome.time_s, 0.0
+        self.start_s = welcome.time_s
+        self._shift_s = 0.0
         self._silence_s = silence_s + 2 * self.capabilities.slot_s
 
     def start_from(self, time_s: float) -> None:
@@ -107,7 +114,8 @@ class RadioClient:
             answer = self._receive(ChannelsSet, _RETUNING_S)
         except RefusedError as error:
             raise InputError(f"spectrum.channels: {error}") from None
-        self.capabilities, self.start_s = answer.capabilities, answer.time_s + self._shift_s
+        self.capabilities = answer.capabilities
+        self.start_s = answer.time_s + self._shift_s
 
     def hush(self) -> None:
         self._socket.send(protocol.encode(Hush()))

@@ -53,10 +53,12 @@ def open_radio(
         yield ModelRadio(plan.setup)
         return
     with contextlib.ExitStack() as stack:
-        endpoint, child = plan.config.radio.endpoint, None
+        endpoint = plan.config.radio.endpoint
+        child = None
         if endpoint is None:
             launch = plan_launch(plan)
-            endpoint, child = launch.endpoint, stack.enter_context(RadioProcess(launch))
+            endpoint = launch.endpoint
+            child = stack.enter_context(RadioProcess(launch))
         if child is None:
             excuse = f"waiting for the radio at {endpoint}"
         elif plan.setup.profile.traits.is_hardware:

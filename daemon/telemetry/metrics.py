@@ -22,7 +22,8 @@ class Metrics:
     def __init__(
         self, config: Config, capabilities: Capabilities, segments: Segments | None = None
     ) -> None:
-        self.capabilities, self.segments = capabilities, segments
+        self.capabilities = capabilities
+        self.segments = segments
         self._settings: dict[str, Any] = {
             "link.policy": config.link.policy,
             "link.theta_min": config.link.theta_min,
@@ -30,12 +31,14 @@ class Metrics:
             "spectrum.channels": config.spectrum and config.spectrum.channels,
         }
         self._coming: list[tuple[int, dict[str, Any]]] = []
-        self._news, self._counting = deque[Report | FrameResult](), threading.Lock()
+        self._news = deque[Report | FrameResult]()
+        self._counting = threading.Lock()
         self._slots = self._changes = self._acked_bytes = 0
         self._outcomes = dict.fromkeys(OUTCOMES, 0)
         self._passed: deque[bool] = deque(maxlen=_RECENT_FRAMES)
         self._methods = Counter[str]()
-        self._readings, self._uses = Counter[tuple[float, bool]](), Counter[float]()
+        self._readings = Counter[tuple[float, bool]]()
+        self._uses = Counter[float]()
         self._rate: float | None = None
         self._snr_db: float | None = None
         self._peering: Peering | None = None
@@ -75,7 +78,8 @@ class Metrics:
         self._outcomes[result.outcome] += 1
         if result.outcome == "fault":
             return
-        method, passed = self.capabilities.methods[result.method], result.outcome == "ack"
+        method = self.capabilities.methods[result.method]
+        passed = result.outcome == "ack"
         self._methods[method.name] += 1
         self._rate = method.rate
         self._passed.append(passed)
@@ -90,7 +94,8 @@ class Metrics:
     def collect(self) -> Iterator[Metric]:
         """Runs in the server's thread, so it copies whatever the cycle may add to."""
         self._catch_up()
-        settings, passed = self._settings, self._passed.copy()
+        settings = self._settings
+        passed = self._passed.copy()
         names = [settings[f"{section}.policy"] or "" for section in ("link", "spectrum")]
         policies = tuple(printable(names))
         yield _metric("policy_info", "The policies in use.", {policies: 1}, "link", "spectrum")

@@ -7,7 +7,8 @@ from typing import Any
 from cogradio.daemon.call_queue import CallQueue
 from cogradio.engine.vocabulary import Capabilities, FrameResult, Report
 
-_FRAMES, _REPORTS = 1000, 256
+_FRAMES = 1000
+_REPORTS = 256
 _DOUBT = 3.0  # standard errors by which a PSR may fall short through luck
 _MOST_FAULTS = 0.05
 
@@ -20,7 +21,8 @@ class RecentStats:
         self.reports: deque[Report] = deque(maxlen=_REPORTS)
         self._outcomes: deque[str] = deque(maxlen=_FRAMES)
         self._judged_from = 0
-        self._calls, self._waiting = calls, calls.waiting
+        self._calls = calls
+        self._waiting = calls.waiting
 
     def on_report(self, report: Report) -> None:
         self.slots += 1
@@ -37,9 +39,11 @@ class RecentStats:
         self._judged_from = self.frames
 
     def figures(self, radio: Capabilities, theta_min: float) -> dict[str, Any]:
-        outcomes, reports = list(self._outcomes.copy()), self.reports.copy()
+        outcomes = list(self._outcomes.copy())
+        reports = self.reports.copy()
         judged = outcomes[max(len(outcomes) - (self.frames - self._judged_from), 0) :]
-        (psr, _), (lately, count) = _psr(outcomes), _psr(judged)
+        (psr, _) = _psr(outcomes)
+        (lately, count) = _psr(judged)
         slack = _DOUBT * math.sqrt(theta_min * (1 - theta_min) / max(count, 1))
         results = [result for report in reports for result in report.results]
         snrs_db = [result.measurements.credible_snr_for("") for result in results]

@@ -31,7 +31,8 @@ from cogradio.flowgraphs.host.output_files import append_whole
 if TYPE_CHECKING:  # a log's readers have no need of it
     from cogradio.daemon.config.plan import Config
 
-FORMAT, FORMAT_VERSION = "cogradio-run-log", 1
+FORMAT = "cogradio-run-log"
+FORMAT_VERSION = 1
 # Slots after which feedback is given up, as when its radio has died. A scenario can delay it most.
 _MOST_HELD, _MOST_HELD_WITH_PEER = 4096, 128
 # A service's log takes so many reports and results together, which is quicker, or so many seconds.
@@ -78,12 +79,14 @@ class RunLog:
         seed: int,
         start: Literal["cold", "warm"] = "cold",
     ) -> None:
-        self._file, self._channels_hz = file, capabilities.channels_hz
+        self._file = file
+        self._channels_hz = capabilities.channels_hz
         self._names = [method.name for method in capabilities.methods]
         self._held = deque[_Slot]()  # from the oldest slot that awaits an outcome
         self._results: dict[int, list[FrameResult]] = {}  # theirs, by slot
         self._most_held = _MOST_HELD_WITH_PEER if capabilities.has_peer else _MOST_HELD
-        self._batch_s, self._written_s = _BATCH_S if isinstance(file, Segments) else 0.0, 0.0
+        self._batch_s = _BATCH_S if isinstance(file, Segments) else 0.0
+        self._written_s = 0.0
         self._news: list[tuple[Report, float] | FrameResult] = []
         self._coming: list[tuple[int, dict[str, Any]]] = []
         software = {name: version(name) for name in ("cogradio", "numpy", "scipy", "numba")}
@@ -137,7 +140,8 @@ class RunLog:
         self._news.clear()
 
     def _hold(self, report: Report, now_s: float) -> None:
-        held, changes = self._held, None
+        held = self._held
+        changes = None
         if held and report.slot <= held[-1].report.slot:  # a new radio counts from 0 again
             self._write(is_last=True)
         while self._coming and self._coming[0][0] <= report.slot:
@@ -148,14 +152,17 @@ class RunLog:
         held.append(_Slot(report, utc, self._channels_hz, changes, results))
 
     def _write(self, is_last: bool) -> None:
-        held, file, lines = self._held, self._file, list[_Line]()
+        held = self._held
+        file = self._file
+        lines = list[_Line]()
         while held and (is_last or self._oldest_is_due()):
             slot = held.popleft()
             del self._results[slot.report.slot]
             lines += self._lines(slot)
             if slot.changes and isinstance(file, Segments):
                 file.write(_encoder.encode_lines(lines))
-                config, lines = changed(self._header["config"], slot.changes), []
+                config = changed(self._header["config"], slot.changes)
+                lines = []
                 self._header = self._header | {"config": config}
                 file.amend(self._header)
         if not lines:
@@ -167,12 +174,15 @@ class RunLog:
 
     def _oldest_is_due(self) -> bool:
         """The newest slot's results are always still to come."""
-        oldest, count = self._held[0], len(self._held)
+        oldest = self._held[0]
+        count = len(self._held)
         awaits_outcome = oldest.report.used is not None and not oldest.results
         return count > (self._most_held if awaits_outcome else 1)
 
     def _lines(self, slot: _Slot) -> Iterator[_Line]:
-        report, changes, notices = slot.report, slot.changes, slot.report.notices or None
+        report = slot.report
+        changes = slot.changes
+        notices = slot.report.notices or None
         for result in slot.results or (None,):
             sent = result or report.used
             channel = sent.channel if sent else report.readings[0].channel if report.readings else 0

@@ -46,12 +46,14 @@ class Segments:
     def __init__(self, path: Path, cap_bytes: int) -> None:
         if cap_bytes < MIN_CAP_BYTES:
             raise InputError(f"a log's cap must be at least {MIN_CAP_BYTES // 1000} kB")
-        self._path, self._cap = path, cap_bytes
+        self._path = path
+        self._cap = cap_bytes
         self._segment_bytes = max(cap_bytes // _SEGMENTS, MIN_CAP_BYTES // 2)  # a header is 12 kB
         self._batch_bytes = min(self._segment_bytes // 4, 2**18)
         self._file: FileIO | None = None
         self._size = self._waiting_bytes = self._noted_lines = self.dropped_lines = 0
-        self._must_rotate, self._is_failing = True, False
+        self._must_rotate = True
+        self._is_failing = False
         try:
             if path.exists() and not is_segment(path):
                 raise InputError(f"{path} exists and is not a service's log; name another file")
@@ -64,7 +66,8 @@ class Segments:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
                 raise InputError(f"cannot write {path}: {error.strerror}") from None
         self._waiting = [_Batch({}, bytearray())]
-        self._lock, self._closing = threading.Lock(), threading.Event()
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
         self._writer = threading.Thread(target=self._keep_writing, name="run log", daemon=True)
         self._writer.start()
 
@@ -101,7 +104,8 @@ class Segments:
         while not is_last:
             is_last = self._closing.wait(_PERIOD_S)
             with self._lock:
-                batches, self._waiting_bytes = self._waiting, 0
+                batches = self._waiting
+                self._waiting_bytes = 0
                 self._waiting = [_Batch(batches[-1].header, bytearray())]
                 lost_before = self.dropped_lines
             for batch in batches:
@@ -127,7 +131,8 @@ class Segments:
     def _store(self, batch: _Batch) -> None:
         if not batch.lines:
             return
-        data, lost = bytes(batch.lines), 0
+        data = bytes(batch.lines)
+        lost = 0
         if self._must_rotate or self._size + len(data) > self._segment_bytes:
             self._rotate()
             lost = self.dropped_lines - self._noted_lines
@@ -140,7 +145,8 @@ class Segments:
         self._size += len(data)
         self._must_rotate = False
         if lost:
-            self._noted_lines, self._is_failing = self._noted_lines + lost, False
+            self._noted_lines = self._noted_lines + lost
+            self._is_failing = False
             log.warning(f"writing {self._path} again; {lost} lines were dropped")
 
     def _rotate(self) -> None:
@@ -153,7 +159,8 @@ class Segments:
             self._path.rename(closed)
             self._closed.append((closed, self._size))
             self._closed_bytes += self._size
-        self._file, self._size = None, 0
+        self._file = None
+        self._size = 0
         file.close()
 
     def _open(self) -> FileIO:

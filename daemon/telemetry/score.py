@@ -11,7 +11,8 @@ from cogradio.engine.vocabulary import OUTCOMES, Capabilities, FrameResult, Peer
 
 class Score:
     def __init__(self, capabilities: Capabilities) -> None:
-        self._capabilities, self._channels_hz = capabilities, capabilities.channels_hz
+        self._capabilities = capabilities
+        self._channels_hz = capabilities.channels_hz
         self._outcomes = dict.fromkeys(OUTCOMES, 0)
         self._methods: Counter[int] = Counter()
         self._slots = self._acked_bytes = self._known_slots = self._idle_slots_used = 0

@@ -40,10 +40,12 @@ class LinkAdaptation:
 
         Without a `worker`, a policy's slow work is done in the caller's thread.
         """
-        self._methods, self._registry = methods, PolicyRegistry(methods, rng, worker)
+        self._methods = methods
+        self._registry = PolicyRegistry(methods, rng, worker)
         self.notices = self._registry.notices  # for the operator; the daemon logs and clears them
         rules = settings.rulebook(methods)
-        self.settings, self._enforcer = settings, RuleEnforcer(rules, radio, self._snr_on)
+        self.settings = settings
+        self._enforcer = RuleEnforcer(rules, radio, self._snr_on)
         self.notices += self._enforcer.doubts()
         self.policy = self._registry.prepare(kind, settings)()
         self.knowledge = LinkKnowledge(methods, settings)
@@ -59,13 +61,16 @@ class LinkAdaptation:
         if self._registry.failure:
             raise self._registry.failure
         if self._gathered:
-            gathered, self._gathered = self._gathered, {}
+            gathered = self._gathered
+            self._gathered = {}
             for decision, results in gathered.items():
                 self._digest(decision, results)
         if self._last and slot < self._last[0].slot:  # a radio that counts from 0 again
             self._move({})
             self._flight = Flight()
-        unsettled, methods, enforcer = [*self._flight.unsettled.values()], [], self._enforcer
+        unsettled = [*self._flight.unsettled.values()]
+        methods = []
+        enforcer = self._enforcer
         decisions: list[Decision] = []
         constant = enforcer.rules.constant
         power_db = constant.most_power_db if constant else enforcer.most_power_db(channels)
@@ -120,7 +125,8 @@ class LinkAdaptation:
         if result.channel != decision.channel:
             result = structs.replace(result, channel=decision.channel)
         # Credit the context that the choice was made in: how stale it was is part of the risk.
-        context, power_db = decision.context, decision.power_db
+        context = decision.context
+        power_db = decision.power_db
         context = shifted(context, power_db) if power_db else context
         self.knowledge.record(result.method, context, result.outcome == "ack")
         if type(self.policy).learn is not LinkPolicy.learn and self._is_heard(decision):
@@ -137,7 +143,8 @@ class LinkAdaptation:
 
         The call that it returns applies them, between two slots; it is quick and cannot fail.
         """
-        rules, enrol = settings.rulebook(self._methods), self._registry.prepare(kind, settings)
+        rules = settings.rulebook(self._methods)
+        enrol = self._registry.prepare(kind, settings)
         self._enforcer.check(rules)
         knowledge = LinkKnowledge(self._methods, settings)
         if kind is not type(self.policy) or settings.options != self.settings.options:
@@ -145,7 +152,9 @@ class LinkAdaptation:
 
         def apply() -> None:
             knowledge.adopt(self.knowledge.counts)
-            self.settings, self._enforcer.rules, self.knowledge = settings, rules, knowledge
+            self.settings = settings
+            self._enforcer.rules = rules
+            self.knowledge = knowledge
             self.policy = enrol()
             self.notices += self._enforcer.doubts()
 

@@ -41,7 +41,8 @@ class BackgroundJob:
     def collect(self) -> Any:
         """Call once a slot: the result when it is due, and otherwise None."""
         self._slots_left -= 1
-        job, future = self._job, self._future
+        job = self._job
+        future = self._future
         if job is None or not (future.done() if future else self._slots_left <= 0):
             return None
         self._job = None

@@ -40,7 +40,9 @@ class Decision(Struct, eq=False, gc=False):
 
     def burst(self, results: list[FrameResult]) -> SlotOutcome:
         """Of results that have been counted in `frames`."""
-        measured, acks, timeouts = UNMEASURED, 0, 0
+        measured = UNMEASURED
+        acks = 0
+        timeouts = 0
         for result in results:
             acks += result.outcome == "ack"
             timeouts += result.outcome == "timeout"

@@ -78,7 +78,8 @@ class Link:
     def learn(self, frame: Frame, outcome: Outcome, snr_db: float | None = None) -> None:
         if outcome not in OUTCOMES:
             raise InputError(f"an outcome is one of {', '.join(OUTCOMES)}, not {outcome!r}")
-        number, method = frame.number, self._methods.index(frame.method)
+        number = frame.number
+        method = self._methods.index(frame.method)
         self._adaptation.learn(
             FrameResult(number, frame.time_s, number, 0, method, 0, outcome, Measurements(snr_db))
         )

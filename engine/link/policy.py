@@ -45,7 +45,8 @@ class Situation(Struct, dict=True, eq=False):
 
     def best(self, indices: np.ndarray, reason: str = "the highest index") -> int:
         """The allowed method with the highest index."""
-        self.indices, self.reason = indices, reason
+        self.indices = indices
+        self.reason = reason
         return int(np.where(self.allowed, indices, -np.inf).argmax())
 
 

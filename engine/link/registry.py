@@ -21,7 +21,9 @@ class PolicyRegistry:
     def __init__(
         self, methods: Sequence[Method], rng: np.random.Generator, worker: Worker | None
     ) -> None:
-        self._methods, self._rng, self._worker = methods, rng, worker
+        self._methods = methods
+        self._rng = rng
+        self._worker = worker
         self.policies: dict[str, LinkPolicy] = {}
         self._stored: dict[str, Arrays] = {}  # of policies that have not run since the recall
         self.notices: list[str] = []
@@ -30,17 +32,22 @@ class PolicyRegistry:
 
     def prepare(self, kind: type[LinkPolicy], settings: LinkSettings) -> Callable[[], LinkPolicy]:
         """All that is slow or can fail. The call that it returns enrols the policy."""
-        name, fresh, notices = _name(settings), self._make(kind, settings), []
+        name = _name(settings)
+        fresh = self._make(kind, settings)
+        notices = []
         if name in self._stored:
             try:
                 _restore(name, fresh, self._stored[name], math.inf)
             except ValueError as error:
-                fresh, notices = self._make(kind, settings), [f"{error}; it starts cold"]
+                fresh = self._make(kind, settings)
+                notices = [f"{error}; it starts cold"]
 
         def enrol() -> LinkPolicy:
-            policy, former = fresh, self.policies.get(name)
+            policy = fresh
+            former = self.policies.get(name)
             if former is not None and _serves_as(former, fresh):
-                policy, former.theta_min = former, fresh.theta_min
+                policy = former
+                former.theta_min = fresh.theta_min
             elif former is not None:
                 if fresh.source and fresh.source != former.source:
                     notices.append(f"{name} has read its model anew")

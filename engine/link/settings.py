@@ -186,7 +186,8 @@ def require(module: str, user: str) -> None:
 
 
 def _check_objective(settings: LinkSettings, fastest: float) -> None:
-    objective, min_rate = settings.objective, settings.min_rate
+    objective = settings.objective
+    min_rate = settings.min_rate
     if objective == "goodput":
         return
     if objective == "power" and not min_rate:

@@ -32,7 +32,8 @@ structref.define_proxy(Bundle, _BundleType, ["arrays"])
 
 def bundled(*arrays: Any) -> Bundle:
     bundle = _bundle(arrays)
-    bundle.arrays, bundle._numba_type_ = arrays, bundle._type
+    bundle.arrays = arrays
+    bundle._numba_type_ = bundle._type
     return bundle
 
 

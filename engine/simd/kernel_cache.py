@@ -47,7 +47,8 @@ class KernelCache:
             stored = self._file(signature, context.codegen()).read_bytes()
         except OSError:
             return None
-        checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        checksum = stored[:_CHECKSUM_BYTES]
+        code = stored[_CHECKSUM_BYTES:]
         if hashlib.sha256(code).digest() != checksum:
             return None
         return CompileResult._rebuild(context, *pickle.loads(code))

@@ -202,7 +202,8 @@ def transpose(_: Any, rows: Any) -> Any:
         for run in (1, 2, 4):
             kept = [n + (n & run) // run * (LANES - run) for n in range(LANES)]
             for row in (n for n in range(LANES) if not n & run):
-                upper, lower = wide[row], wide[row + run]
+                upper = wide[row]
+                lower = wide[row + run]
                 wide[row] = shuffle(builder, upper, lower, kept)
                 wide[row + run] = shuffle(builder, upper, lower, (n + run for n in kept))
         return context.make_tuple(builder, matrix, [builder.bitcast(row, _VECTOR) for row in wide])

@@ -13,7 +13,8 @@ class VectorType(types.Type):
 
     def __init__(self, element: Any, count: int) -> None:
         super().__init__(f"vector({element} x {count})")
-        self.element, self.count = element, count
+        self.element = element
+        self.count = count
 
 
 @register_model(VectorType)

@@ -32,8 +32,11 @@ class SpectrumAccess:
         radio: Capabilities,
         rng: np.random.Generator,
     ) -> None:
-        self._settings, self._rng, self._rates = settings, rng, [m.rate for m in radio.methods]
-        self._channels_hz, self._channels = radio.channels_hz, list(range(len(radio.channels_hz)))
+        self._settings = settings
+        self._rng = rng
+        self._rates = [m.rate for m in radio.methods]
+        self._channels_hz = radio.channels_hz
+        self._channels = list(range(len(radio.channels_hz)))
         self.knowledge = SpectrumKnowledge(len(self._channels))
         self.policy = blamed(settings.policy, kind, len(self._channels), settings.options, rng)
         self.design = design = DetectorDesign(settings, radio)
@@ -51,7 +54,8 @@ class SpectrumAccess:
 
     def decide(self, slot: int) -> list[int]:
         """The channels to sense, in the order in which to prefer them."""
-        count, name = self._settings.channels_per_slot, self._settings.policy
+        count = self._settings.channels_per_slot
+        name = self._settings.policy
         if self.floor.unsurveyed:
             return list(islice(self.floor.unsurveyed, count))
         if name in SPECTRUM_POLICIES:
@@ -136,7 +140,8 @@ class SpectrumAccess:
         self.knowledge.record_return(result.slot, result.channel, achieved)
         if result.slot == self.knowledge.seen.item(result.channel):
             loss = min(max(self._blame.clear_loss_rate, 0.02), _LOSS_UNDER_A_PRIMARY)
-            if_idle, if_busy = abs(passed - loss), abs(passed - _LOSS_UNDER_A_PRIMARY)
+            if_idle = abs(passed - loss)
+            if_busy = abs(passed - _LOSS_UNDER_A_PRIMARY)
             self.knowledge.record(result.slot, result.channel, if_idle / (if_idle + if_busy))
 
 

@@ -52,8 +52,11 @@ def _schedules(p01: float, p11: float) -> tuple[np.ndarray, np.ndarray]:
     """
     if not (0 <= p01 <= 1 and 0 <= p11 <= 1 and p11 - p01 < 1):
         raise ValueError(f"p01 = {p01} and p11 = {p11} are not a channel that changes")
-    limit, memory = stationary(p01, p11), p11 - p01
-    after_busy, after_idle = _GAPS, np.array([[1], [2]])
-    frees, fills = limit * (1 - memory**after_busy), (1 - limit) * (1 - memory**after_idle)
+    limit = stationary(p01, p11)
+    memory = p11 - p01
+    after_busy = _GAPS
+    after_idle = np.array([[1], [2]])
+    frees = limit * (1 - memory**after_busy)
+    fills = (1 - limit) * (1 - memory**after_idle)
     idle = frees / np.maximum(frees + fills, 1e-300)
     return 1 / (idle * after_idle + (1 - idle) * after_busy), idle

@@ -34,14 +34,16 @@ def closed_form(omega: float, p01: float, p11: float) -> float:
     """The same, unchecked, so that it can be compiled too."""
     if not min(p01, p11) < omega < max(p01, p11):
         return omega
-    limit, following = stationary(p01, p11), predict(omega, p01, p11)
+    limit = stationary(p01, p11)
+    following = predict(omega, p01, p11)
 
     if p11 > p01:
         if omega >= limit - _ROUNDING or p11 - p01 == 1:
             return omega / (1 - p11 + omega)
         # L is the largest k with Tᵏ(p01) ≤ ω.
         waits = math.floor(math.log((limit - omega) / (limit - p01)) / math.log(p11 - p01))
-        crossing, drift = predict(p01, p01, p11, waits + 1), omega - following
+        crossing = predict(p01, p01, p11, waits + 1)
+        drift = omega - following
         return (drift * (waits + 2) + crossing) / (1 - p11 + drift * (waits + 1) + crossing)
 
     rebound = predict(p11, p01, p11)

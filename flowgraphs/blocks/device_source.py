@@ -15,7 +15,8 @@ class DeviceSource(BurstSource):
 
     def __init__(self, device: SimulatedDevice, fail: Callable[[BaseException], None]) -> None:
         super().__init__(device.antennas[0], np.complex64)
-        self._device, self._fail = device, fail
+        self._device = device
+        self._fail = fail
         self._orders: deque[Order] = deque()
         self.set_min_output_buffer(BUFFER_SAMPLES)
 

@@ -20,14 +20,16 @@ from cogradio.flowgraphs.radio.server import Server
 class RadioFlowgraph(gr.top_block):
     def __init__(self, server: Server) -> None:
         super().__init__("cogradio")
-        station, self._server = server.station, server
+        station = server.station
+        self._server = server
         station.capabilities.software["gnuradio"] = gr.version()
         self._failures: queue.SimpleQueue[BaseException] = queue.SimpleQueue()
         # Blocks are kept as attributes: one that is garbage-collected crashes the process.
         self._station = StationBlock(server, self._failures.put)
         self.msg_connect(self._station, STARTED, self._station, SERVE)
         if isinstance(station, LockstepStation) and len(station.nodes) == 1:
-            (node,), (antennas,) = station.nodes, station.device.antennas
+            (node,) = station.nodes
+            (antennas,) = station.device.antennas
             self._source = DeviceSource(station.device, self._failures.put)
             self._sink = SampleSink(antennas, node.hear, self._failures.put)
             node.order = self._source.order

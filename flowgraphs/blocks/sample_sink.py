@@ -19,7 +19,8 @@ class SampleSink(gr.sync_block):
         fail: Callable[[BaseException], None],
     ) -> None:
         super().__init__("cogradio_sample_sink", [np.complex64] * antennas, None)
-        self._hear, self._fail = hear, fail
+        self._hear = hear
+        self._fail = fail
 
     def work(self, input_items: Sequence[np.ndarray], output_items: Sequence[np.ndarray]) -> int:
         try:

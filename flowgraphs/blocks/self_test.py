@@ -17,7 +17,8 @@ def gnuradio() -> str:
     if int(gr.api_version()) < 10:
         raise RuntimeError(f"GNU Radio {gr.version()} is older than 3.10")
     heard: list[complex] = []
-    graph, source = gr.top_block(), blocks.vector_source_c([1j, 2])
+    graph = gr.top_block()
+    source = blocks.vector_source_c([1j, 2])
     tap = Tap(1, "none", lambda samples, _: heard.extend(samples[0]))
     graph.connect(source, tap)
     graph.run()

@@ -8,7 +8,8 @@ from gnuradio import gr
 
 from cogradio.flowgraphs.radio.server import Server
 
-STARTED, SERVE = pmt.intern("started"), pmt.intern("serve")
+STARTED = pmt.intern("started")
+SERVE = pmt.intern("serve")
 
 
 class StationBlock(gr.basic_block):
@@ -20,7 +21,8 @@ class StationBlock(gr.basic_block):
 
     def __init__(self, server: Server, fail: Callable[[BaseException], None]) -> None:
         super().__init__("cogradio_station", None, None)
-        self._server, self._fail = server, fail
+        self._server = server
+        self._fail = fail
         self.closing = threading.Event()
         self.message_port_register_in(SERVE)
         self.message_port_register_out(STARTED)

@@ -21,7 +21,8 @@ class WallClock(SampleClock):
     """Runs as a device's does. Its buffers cover for a host that is up to `buffer_s` behind."""
 
     def __init__(self, sample_rate: float, buffer_s: float) -> None:
-        self._sample_rate, self._buffer_s = sample_rate, buffer_s
+        self._sample_rate = sample_rate
+        self._buffer_s = buffer_s
         self._epoch: float | None = None
 
     def catch_up(self, now: int) -> int:

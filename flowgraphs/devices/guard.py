@@ -24,8 +24,10 @@ class TransmitGuard:
 
     def __init__(self, radio: Transceiver, settings: DeviceSettings) -> None:
         load_kernels()
-        self._radio, self._settings = radio, settings
-        profile, rate = settings.profile, settings.sample_rate
+        self._radio = radio
+        self._settings = settings
+        profile = settings.profile
+        rate = settings.sample_rate
         self._keying = round(profile.keying_s * rate)
         # The duty cycle holds in every stretch this long: a second, or what one burst needs.
         self.window = round(
@@ -37,7 +39,8 @@ class TransmitGuard:
 
     def allows(self, start: int, frequency_hz: float, length: int) -> str | None:
         """None if such a burst may be sent; otherwise why not."""
-        settings, end = self._settings, start + length
+        settings = self._settings
+        end = start + length
         low, high = settings.profile.frequencies
         if not settings.transmit:
             return "radio.transmit is false"
@@ -76,7 +79,8 @@ class TransmitGuard:
         self._radio.send(start, frequency_hz, burst / np.float32(excess) if excess > 1 else burst)
 
     def faults(self) -> list[tuple[int, str]]:
-        refusals, self._refusals = self._refusals, []
+        refusals = self._refusals
+        self._refusals = []
         return refusals + self._radio.faults()
 
     @property

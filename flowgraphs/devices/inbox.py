@@ -18,14 +18,17 @@ class Inbox:
     """Takes the device's samples, and gives the modem's. Only `put` counts in the device's."""
 
     def __init__(self, settings: DeviceSettings, shifted: bool = False) -> None:
-        self._antennas, self._factor = settings.antennas[1], settings.oversampling
+        self._antennas = settings.antennas[1]
+        self._factor = settings.oversampling
         self._decimator = Decimator(self._antennas, self._factor, shifted)
         self._backlog = _BACKLOG_S * settings.device_rate
         self._arrived = threading.Condition()
         self._pieces: deque[tuple[int, np.ndarray]] = deque()
         self._deaf: deque[tuple[int, int]] = deque()
         self._faults: deque[tuple[int, str]] = deque(maxlen=1000)
-        self._wide, self._wanted_from, self._end = False, 0, 0
+        self._wide = False
+        self._wanted_from = 0
+        self._end = 0
 
     def put(self, start: int, samples: np.ndarray) -> None:
         with self._arrived:
@@ -49,7 +52,8 @@ class Inbox:
     def set_wide(self, wide: bool, settled: int) -> None:
         """A change drops what came before it, so that no reader gets the other kind."""
         if wide != self._wide:
-            self._wide, self._wanted_from = wide, settled * self._factor
+            self._wide = wide
+            self._wanted_from = settled * self._factor
 
     def read(self) -> Heard:
         with self._arrived:
@@ -58,7 +62,8 @@ class Inbox:
             return Heard(self._end, np.empty((self._antennas, 0), np.complex64))
         start, samples = piece
         if self._wide or self._factor == 1:
-            start, length = start // self._factor, samples.shape[1] // self._factor
+            start = start // self._factor
+            length = samples.shape[1] // self._factor
         else:
             start, samples = self._decimator.push(start, samples)
             length = samples.shape[1]

@@ -15,7 +15,8 @@ from cogradio.flowgraphs.devices.settings import DeviceSettings
 from cogradio.flowgraphs.devices.transceiver import Heard, Transceiver
 
 STALL_S = 1.0
-FIRST_RETRY_S, LAST_RETRY_S = 0.25, 8.0
+FIRST_RETRY_S = 0.25
+LAST_RETRY_S = 8.0
 _FAILURES = (RuntimeError, OSError, InputError)  # the drivers' C++ exceptions are RuntimeErrors
 
 log = logging.getLogger(__name__)
@@ -25,7 +26,8 @@ class Reopening:
     """Only the first opening may raise. While there is no device, bursts are dropped as faults."""
 
     def __init__(self, open_radio: Callable[[], Transceiver], settings: DeviceSettings) -> None:
-        self._open, self._settings = open_radio, settings
+        self._open = open_radio
+        self._settings = settings
         self._radio: Transceiver | None = open_radio()
         self.rx_gain_db = self._radio.rx_gain_db
         self._tuning = (settings.channels_hz[0], False)
@@ -82,12 +84,14 @@ class Reopening:
 
     def faults(self) -> list[tuple[int, str]]:
         self._collect_faults()
-        faults, self._faults = self._faults, []
+        faults = self._faults
+        self._faults = []
         return faults
 
     def close(self) -> None:
         self._closing.set()
-        radio, self._radio = self._radio, None
+        radio = self._radio
+        self._radio = None
         if radio:
             _close(radio)
         if self._retrying:
@@ -102,7 +106,8 @@ class Reopening:
             if self._silent_reads * PATIENCE_S > STALL_S:
                 raise RadioError(f"no samples for {STALL_S:g} s")
             return None
-        start, self._silent_reads = start + self._offset, 0
+        start = start + self._offset
+        self._silent_reads = 0
         if start < self._valid_from:
             return None
         per_sample = self._settings.oversampling if self._tuning[1] else 1
@@ -121,7 +126,8 @@ class Reopening:
             if self._radio is None:  # a call within this one has given it up already
                 return
             self._collect_faults()
-            failed, self._radio = self._radio, None
+            failed = self._radio
+            self._radio = None
             self._faults.append((self.now(), f"stall: {error}"))
             log.warning(f"the radio failed ({error}); trying to open it again")
             self._retrying = threading.Thread(target=self._retry, args=(failed,), daemon=True)

@@ -17,7 +17,8 @@ DELAY = TAPS // 2  # in modem samples
 
 def interpolate(samples: np.ndarray, factor: int, shifted: bool = False) -> np.ndarray:
     """[antenna, time] at `factor` times the rate. It starts DELAY early, and ends as much later."""
-    antennas, count = len(samples), samples.shape[1] + TAPS
+    antennas = len(samples)
+    count = samples.shape[1] + TAPS
     padded = np.zeros((antennas, count + TAPS + LANES), np.complex64)
     padded[:, TAPS - 1 : count - 1] = samples
     output = np.empty((antennas, count + LANES, factor), np.complex64)
@@ -29,7 +30,8 @@ class Decimator:
     """A stream in pieces, each with its time. A gap starts the filter afresh."""
 
     def __init__(self, antennas: int, factor: int, shifted: bool = False) -> None:
-        self._factor, self._taps = factor, _phases(factor)
+        self._factor = factor
+        self._taps = _phases(factor)
         self._turns = _turns(factor, shifted) / np.float32(factor)
         self._start = 0
         self._held: np.ndarray = np.empty((antennas, 0), np.complex64)
@@ -37,15 +39,18 @@ class Decimator:
     def push(self, start: int, samples: np.ndarray) -> tuple[int, np.ndarray]:
         """`start` counts the device's samples, and the time returned the modem's."""
         if start == self._start + self._held.shape[1]:
-            start, samples = self._start, np.concatenate((self._held, samples), axis=1)
+            start = self._start
+            samples = np.concatenate((self._held, samples), axis=1)
         skipped = min(-start % self._factor, samples.shape[1])
-        start, samples = start + skipped, np.ascontiguousarray(samples[:, skipped:])
+        start = start + skipped
+        samples = np.ascontiguousarray(samples[:, skipped:])
         count = max(samples.shape[1] // self._factor - TAPS + 1, 0)
         output = np.zeros((len(samples), count + LANES), np.complex64)
         if count:
             _decimate(samples, self._taps, self._turns, output, count)
         used = count * self._factor
-        self._start, self._held = start + used, samples[:, used:]
+        self._start = start + used
+        self._held = samples[:, used:]
         return start // self._factor + DELAY, output[:, :count]
 
 

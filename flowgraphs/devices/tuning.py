@@ -13,7 +13,8 @@ RATE_TOLERANCE = 1e-6  # less than any of these radios' crystals is off by
 
 
 def check_tuning(settings: DeviceSettings) -> None:
-    profile, channels = settings.profile, settings.channels_hz
+    profile = settings.profile
+    channels = settings.channels_hz
     _check_rate(settings)
     low, high = profile.frequencies
     high -= lo_offset(settings)
@@ -95,7 +96,8 @@ def _nearest_rate(profile: Profile, wanted: float) -> float:
 
 
 def _check_sending(settings: DeviceSettings) -> None:
-    profile, channels = settings.profile, settings.channels_hz
+    profile = settings.profile
+    channels = settings.channels_hz
     if profile.traits.is_hardware and not settings.allowed_bands:
         raise InputError(
             "radio.allowed_bands is missing: give the [low, high] pairs that you are licensed to"

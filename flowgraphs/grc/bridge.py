@@ -138,7 +138,8 @@ class Bridge(Block):
         self.publish("dropped", message)
 
     def _conclude(self, outcome: Outcome, message: Pmt) -> None:
-        fields, frame_id = messages.metadata(message), None
+        fields = messages.metadata(message)
+        frame_id = None
         is_bare = pmt.is_bool(message) or pmt.is_null(message) or messages.is_pdu(message)
         if pmt.is_null(fields) and not is_bare:  # a number could be an id, or a truth value
             raise InputError(

@@ -61,7 +61,8 @@ class _OneLook(BandPlan):
 
     def __init__(self, offsets_hz: Sequence[float], bandwidth: float, oversampling: int) -> None:
         super().__init__(offsets_hz, bandwidth, oversampling)
-        self.centres_hz, self.look_of = [0.0], [0] * len(offsets_hz)
+        self.centres_hz = [0.0]
+        self.look_of = [0] * len(offsets_hz)
 
 
 def _oversampling(sample_rate: float, bandwidth: float) -> int:

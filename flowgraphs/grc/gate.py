@@ -65,14 +65,19 @@ class Gate:
         drop: Callable[[Any], None],
         report: Callable[[Report], None],
     ) -> None:
-        self.capabilities, self._rules = capabilities, rules
-        self._release, self._drop, self._report = release, drop, report
+        self.capabilities = capabilities
+        self._rules = rules
+        self._release = release
+        self._drop = drop
+        self._report = report
         self._grants: deque[Grant] = deque()
         self._waiting: deque[_Waiting] = deque()
         self._open = OrderedDict[int, _Open]()  # by frame id, oldest first
         self._results: list[FrameResult] = []
         self._measured = _UNMEASURED  # for the next frame
-        self._origin_s, self._slot_start_s, self._next_id = time.monotonic(), 0.0, 0
+        self._origin_s = time.monotonic()
+        self._slot_start_s = 0.0
+        self._next_id = 0
         self._hushed = 0  # so many of the oldest grants
         self._is_closed = False
         self._deadline = DaemonDeadline()
@@ -90,7 +95,8 @@ class Gate:
     def withdraw(self) -> list[Any]:
         """Take back the frames that still wait."""
         with self._lock:
-            waiting, self._waiting = self._waiting, deque()
+            waiting = self._waiting
+            self._waiting = deque()
             return [each.frame for each in waiting]
 
     def conclude(self, frame_id: int | None, outcome: Outcome, measured: Measurements) -> bool:
@@ -165,7 +171,8 @@ class Gate:
             self._hushed = max(self._hushed - 1, 0)
             if is_used:
                 self._send(grant, now_s)
-            start_s, self._slot_start_s = self._slot_start_s, now_s
+            start_s = self._slot_start_s
+            self._slot_start_s = now_s
             used = grant.choices[0] if is_used else None
             self._report(
                 Report(grant.slot, start_s, now_s - start_s, (), used, self._take_results())
@@ -173,15 +180,19 @@ class Gate:
 
     def _send(self, grant: Grant, now_s: float) -> None:
         frame, octets, _ = self._waiting.popleft() if self._waiting else (None, 0, 0)
-        frame_id, self._next_id = self._next_id, (self._next_id + 1) % self._rules.frame_ids
+        frame_id = self._next_id
+        self._next_id = (self._next_id + 1) % self._rules.frame_ids
         if frame_id in self._open:
             self._close(frame_id, "timeout")
-        method, measured, self._measured = grant.choices[0].method, self._measured, _UNMEASURED
+        method = grant.choices[0].method
+        measured = self._measured
+        self._measured = _UNMEASURED
         self._open[frame_id] = _Open(grant.slot, now_s, method, octets, measured)
         self._release(frame, FrameGrant(frame_id, method, grant.power_db))
 
     def _expire(self, now_s: float) -> None:
-        waiting, rules = self._waiting, self._rules
+        waiting = self._waiting
+        rules = self._rules
         while waiting and (
             len(waiting) > MOST_WAITING or waiting[0].since_s + rules.max_wait_s < now_s
         ):
@@ -200,5 +211,6 @@ class Gate:
         )
 
     def _take_results(self) -> tuple[FrameResult, ...]:
-        results, self._results = self._results, []
+        results = self._results
+        self._results = []
         return tuple(results)

@@ -15,7 +15,8 @@ Pmt = Any
 # The tags of `pmt.serialize_str`, which is also gr-zeromq's wire format.
 _SYMBOL, _DOUBLE, _NULL, _PAIR, _DICT, _UNIFORM, _INT64 = 2, 4, 6, 7, 9, 10, 13
 _OCTETS_HEAD = struct.Struct(">BBIBx")  # tag, 0 for u8, length, one octet of padding
-_TAGGED_DOUBLE, _TAGGED_INT64 = struct.Struct(">Bd"), struct.Struct(">Bq")
+_TAGGED_DOUBLE = struct.Struct(">Bd")
+_TAGGED_INT64 = struct.Struct(">Bq")
 
 _NIL = pmt.PMT_NIL  # there is one, and `is` is far quicker than any call into `pmt`
 

@@ -38,7 +38,8 @@ class Receiver(StreamReader):
         return 0
 
     def _describe(self, frame: receiver.DataFrame) -> dict[str, Any]:
-        header, quality = frame.header, frame.quality
+        header = frame.header
+        quality = frame.quality
         modes = offered_modes(1 if header.mode == SISO else 2, self._antennas)
         fields = {
             "frame_id": header.frame_id,

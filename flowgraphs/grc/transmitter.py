@@ -46,9 +46,14 @@ class Transmitter(Block):
         super().__init__("transmitter", 0, [np.complex64] * checked_antennas(antennas))
         if not 0 <= padding <= 2**20:
             raise InputError(f"padding: from 0 to {2**20} samples, not {padding}")
-        self._antennas, self._source, self._destination = antennas, source, destination
-        self._padding, self._length_tag = padding, pmt.intern(length_tag)
-        self._frame_id, self._power_db, self._beam = 0, 0.0, DEFAULT_BEAM
+        self._antennas = antennas
+        self._source = source
+        self._destination = destination
+        self._padding = padding
+        self._length_tag = pmt.intern(length_tag)
+        self._frame_id = 0
+        self._power_db = 0.0
+        self._beam = DEFAULT_BEAM
         self._queue: deque[_Frame] = deque()
         self._frame: _Frame | None = None  # the last that was begun
         self._burst: np.ndarray = np.empty((antennas, 0), np.complex64)  # what is left of it
@@ -72,7 +77,8 @@ class Transmitter(Block):
         return True
 
     def general_work(self, _inputs: Sequence[np.ndarray], outputs: Sequence[np.ndarray]) -> int:
-        done, room = 0, len(outputs[0])
+        done = 0
+        room = len(outputs[0])
         while done < room:
             if count := min(self._burst.shape[1], room - done):
                 for antenna, output in enumerate(outputs):
@@ -116,7 +122,8 @@ class Transmitter(Block):
         self._beam = messages.whole_number(message if beam is None else beam, "beam", _BEAMS - 1)
 
     def _choice(self, fields: Pmt) -> tuple[Format, float]:
-        form, power_db = self._format, self._power_db
+        form = self._format
+        power_db = self._power_db
         if (method := field(fields, "method")) is not None:
             form = _format_named(pmt.write_string(method), self._antennas)
         if (power := field(fields, "power_db")) is not None:

@@ -48,9 +48,11 @@ class IqFile:
     def read_into(self, start: int, samples: np.ndarray) -> None:
         count = min(max(self.count - start, 0), samples.shape[1])
         samples[:, count:] = 0
-        stored, zero = self._stored(start, start + count), self.zero
+        stored = self._stored(start, start + count)
+        zero = self.zero
         if zero > 2**24:  # too large for float32 to subtract exactly
-            stored, zero = stored - float(zero), 0
+            stored = stored - float(zero)
+            zero = 0
         for antenna, stream in enumerate(samples):
             parts = stream[:count].view(np.float32).reshape(-1, 2)
             parts[:] = stored[:, antenna]

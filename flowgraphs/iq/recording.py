@@ -60,10 +60,12 @@ def _open_archive(path: Path) -> tuple[Path, Any, IO[bytes], int]:
     try:
         if path.suffix.lower() == ".zip":
             zipped = zipfile.ZipFile(path)
-            sizes, extract = {m.filename: m.file_size for m in zipped.infolist()}, zipped.open
+            sizes = {m.filename: m.file_size for m in zipped.infolist()}
+            extract = zipped.open
         else:
             tar = tarfile.open(path)  # noqa: SIM115
-            sizes, extract = {m.name: m.size for m in tar if m.isfile()}, tar.extractfile
+            sizes = {m.name: m.size for m in tar if m.isfile()}
+            extract = tar.extractfile
     except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
         raise InputError(f"{path} is truncated, or not an archive: {error}") from None
     metas = [name for name in sizes if name.endswith(".sigmf-meta") and "/._" not in f"/{name}"]
@@ -90,7 +92,8 @@ def _describe(path: Path, metadata: Any, stream: IO[bytes], size: int) -> IqFile
     # Indices count from core:offset, though some writers count from the start of the file.
     offset = min(value("core:offset") or 0, captures[0].get("core:sample_start", 0))
     tunings: list[tuple[int, float | None]] = []
-    headers, skipped = [], 0
+    headers = []
+    skipped = 0
     for capture in captures:
         start = int(capture.get("core:sample_start", 0) - offset) if tunings else 0
         if (center := capture.get("core:frequency")) is not None:
@@ -104,7 +107,8 @@ def _describe(path: Path, metadata: Any, stream: IO[bytes], size: int) -> IqFile
         for part in (*captures, *metadata.get("annotations", ()))
     )
     size -= skipped + int(value("core:trailing_bytes") or 0)
-    antennas, rate = int(value("core:num_channels") or 1), float(value("core:sample_rate") or 0)
+    antennas = int(value("core:num_channels") or 1)
+    rate = float(value("core:sample_rate") or 0)
     if size <= 0:
         raise ValueError("it is empty")
     if antennas < 1 or not 0 <= rate < np.inf:
@@ -122,7 +126,8 @@ class RecordingReader:
             self._file = open_sigmf(path)
         except InputError as error:
             raise InputError(f"radio.input: {error}") from None
-        self.antennas, self.sample_rate = self._file.antennas, self._file.sample_rate
+        self.antennas = self._file.antennas
+        self.sample_rate = self._file.sample_rate
         if self.antennas > 2:
             raise InputError(
                 f"radio.input: {path} must hold complex samples on one or two channels"

@@ -21,14 +21,13 @@ from cogradio.flowgraphs.network.session import DATA_OVERHEAD, MAX_CONTROL_OVERH
 class BlockAck:
     def __init__(self, settings: MacSettings, traffic: Traffic, patience: int) -> None:
         """`patience` is the slots that a frame waits for feedback."""
-        self.session, self._traffic = Session(traffic.key, self._begin), traffic
+        self.session = Session(traffic.key, self._begin)
+        self._traffic = traffic
         self._results: list[FrameResult] = []  # settled, and not yet reported
         self._tracker = AckTracker(BLOCK_ACK_BITS, patience)
         self.owes_feedback = self.host_faltered = False
-        self._antennas, self._modes = (
-            settings.device.antennas[0],
-            offered_modes(*settings.device.antennas),
-        )
+        self._antennas = settings.device.antennas[0]
+        self._modes = offered_modes(*settings.device.antennas)
         self._route = settings.address or 0, 3 - (settings.address or 0)
         self._formats = [Format.named(method.name) for method in settings.methods]
         mode = "stbc" if self._antennas == 2 else "siso"
@@ -44,7 +43,8 @@ class BlockAck:
         ).shape[1]
 
     def take_results(self) -> tuple[FrameResult, ...]:
-        results, self._results = self._results, []
+        results = self._results
+        self._results = []
         return tuple(results)
 
     def backlog(self, method: int) -> int:
@@ -54,7 +54,8 @@ class BlockAck:
 
     def data(self, slot: int, time_s: float, choice: Choice, room: int) -> list[np.ndarray]:
         """The frames that wait and fit in `room` samples. From here on they count as sent."""
-        form, beam = self._formats[choice.method], self._beams.get(choice.channel, DEFAULT_BEAM)
+        form = self._formats[choice.method]
+        beam = self._beams.get(choice.channel, DEFAULT_BEAM)
         frames: list[np.ndarray] = []
         while room >= FRAME_SAMPLES and len(self._tracker) < MAX_BURST_FRAMES - 1:
             frame_id = (self._sent_id + 1) % FRAME_IDS
@@ -67,7 +68,8 @@ class BlockAck:
             self._tracker.enter(
                 SentFrame(slot, time_s, frame_id, choice.channel, choice.method, len(payload))
             )
-            self._sent_id, room = frame_id, room - frames[-1].shape[1]
+            self._sent_id = frame_id
+            room = room - frames[-1].shape[1]
         return frames
 
     def control(
@@ -78,7 +80,8 @@ class BlockAck:
         next_channel: int,
     ) -> np.ndarray:
         """The frame that heads so many of `data`. `timing` is a `Control`'s first fields."""
-        self._channel, self.owes_feedback = channel, False
+        self._channel = channel
+        self.owes_feedback = False
         body = Control(*timing, self._heard_id, self._acks, self._levels, self._beam).pack()
         header = DataHeader(
             *self._route, self._sent_id, next_channel, *self._sturdiest, 0, frames, 1
@@ -116,12 +119,14 @@ class BlockAck:
         self._settle(self._tracker.give_up())
 
     def _note(self, frame: DataFrame, arrived: bool) -> None:
-        self._levels, self._beam = bytes(map(to_level, frame.quality[:-1])), frame.quality.beam
+        self._levels = bytes(map(to_level, frame.quality[:-1]))
+        self._beam = frame.quality.beam
         if arrived or frame.header.frames_left:
             age = (self._heard_id - frame.header.frame_id) % FRAME_IDS
             if age >= BLOCK_ACK_BITS:
                 self._acks = (self._acks << FRAME_IDS - age) % 2**BLOCK_ACK_BITS
-                self._heard_id, age = frame.header.frame_id, 0
+                self._heard_id = frame.header.frame_id
+                age = 0
             self._acks |= arrived << age
             self.owes_feedback = True
 

@@ -31,13 +31,16 @@ class TransmitWindow(NamedTuple):
 
 class BurstScheduler:
     def __init__(self, settings: MacSettings, radio: TransmitGuard, notices: Notices) -> None:
-        self._radio, self._notices, self._timing = radio, notices, settings.timing
+        self._radio = radio
+        self._notices = notices
+        self._timing = settings.timing
         self._latency = math.ceil(settings.device.profile.latency_s * settings.device.sample_rate)
         self._keying = round(settings.device.profile.keying_s * settings.device.sample_rate)
         self._turnaround = math.ceil(
             settings.device.profile.turnaround_s * settings.device.sample_rate
         )
-        self._steady_duty, self._longest = math.inf, self._timing.burst
+        self._steady_duty = math.inf
+        self._longest = self._timing.burst
         if (duty := settings.device.max_duty_cycle) < 1:
             spare = int((1 - _STEADY_SHARE) * duty * radio.window) - self._keying
             self._steady_duty = _STEADY_SHARE * duty
@@ -80,7 +83,8 @@ class BurstScheduler:
         return bool(frames)
 
     def faults(self) -> list[tuple[int, str]]:
-        late, self._late = self._late, []
+        late = self._late
+        self._late = []
         return late + self._radio.faults()
 
     def _soonest(self, turn: TransmitWindow) -> int:

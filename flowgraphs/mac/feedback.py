@@ -26,7 +26,8 @@ class Acknowledger:
         self._recent: dict[int, tuple[int, int]] = {}  # by source: newest frame id, bitmap
 
     def answer(self, frame: DataFrame) -> FeedbackHeader:
-        header, quality = frame.header, frame.quality
+        header = frame.header
+        quality = frame.quality
         newest, acks = self._recent.get(header.source, (0, 0))
         advance = (header.frame_id - newest) % FRAME_IDS or FRAME_IDS
         acks = (acks << advance | frame.intact) % 2**ACK_BITS
@@ -67,7 +68,8 @@ class AckTracker:
     """The frames that await feedback, oldest first."""
 
     def __init__(self, ack_bits: int = ACK_BITS, patience: int = PATIENCE_SLOTS) -> None:
-        self._ack_bits, self._patience = ack_bits, patience
+        self._ack_bits = ack_bits
+        self._patience = patience
         self._waiting: list[tuple[SentFrame, int]] = []  # with the slot count at which each expires
         self._slots = 0
 
@@ -83,7 +85,9 @@ class AckTracker:
         The bitmap cannot tell a failed CRC from a frame never heard, so a frame of an earlier slot
         that it does not acknowledge is a timeout.
         """
-        results, later, heard_slot = [], [], None
+        results = []
+        later = []
+        heard_slot = None
         for frame, deadline in reversed(self._waiting):
             age = (frame_id - frame.frame_id) % FRAME_IDS
             if age >= self._ack_bits:
@@ -109,5 +113,6 @@ class AckTracker:
         return overdue
 
     def give_up(self) -> list[FrameResult]:
-        waiting, self._waiting = self._waiting, []
+        waiting = self._waiting
+        self._waiting = []
         return [frame.result("timeout") for frame, _ in waiting]

@@ -16,7 +16,8 @@ _STRIDE = 8
 
 class GainControl:
     def __init__(self, gains: Gains, gain_db: float, slot_s: float) -> None:
-        self.gain_db, self._gains = gain_db, gains
+        self.gain_db = gain_db
+        self._gains = gains
         self._powers: list[float] = []
         # By slot: the quietest and the loudest stretch, as they would be at 0 dB.
         self._history: deque[tuple[float, float]] = deque(maxlen=math.ceil(_MEMORY_S / slot_s) + 4)
@@ -26,10 +27,12 @@ class GainControl:
             self._powers.append(float(np.vdot(some, some).real) / some.size)
 
     def end_slot(self) -> None:
-        powers, self._powers = [power for power in self._powers if 0 < power < math.inf], []
+        powers = [power for power in self._powers if 0 < power < math.inf]
+        self._powers = []
         if not powers:
             return
-        quiet_db, loud_db = 10 * math.log10(min(powers)), 10 * math.log10(max(powers))
+        quiet_db = 10 * math.log10(min(powers))
+        loud_db = 10 * math.log10(max(powers))
         loud_db += 10 * (loud_db > _CLIPPED_DB)
         self._history.append((quiet_db - self.gain_db, loud_db - self.gain_db))
         quietest, loudest = zip(*self._history, strict=True)

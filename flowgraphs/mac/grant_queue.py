@@ -17,9 +17,11 @@ class GrantQueue:
         self.report = report
         self.deadline = DaemonDeadline()
         self._grants: deque[Grant] = deque()
-        self._arrival, self._waits = threading.Condition(), waits
+        self._arrival = threading.Condition()
+        self._waits = waits
         self._last: Grant | None = None
-        self._lease_s, self._is_attended = 0.0, False
+        self._lease_s = 0.0
+        self._is_attended = False
 
     def submit(self, grant: Grant) -> None:
         self.deadline.renew()
@@ -46,7 +48,8 @@ class GrantQueue:
             with self._arrival:
                 grant = self._grants.popleft()  # it may have been hushed since
                 if time_s <= grant.expires_s:
-                    self._last, self._lease_s = grant, time_s + LEASE_S
+                    self._last = grant
+                    self._lease_s = time_s + LEASE_S
                     return grant
             self.report(Report(grant.slot, time_s, 0.0, results=(unsent(grant, time_s),)))
         return None

@@ -16,12 +16,12 @@ class Monitor:
         receive_chain: ReceiveChain,
         grants: GrantQueue,
     ) -> None:
-        self._radio, self._receive_chain, self._grants = radio, receive_chain, grants
-        self._rate, self._slot, self._notices = (
-            settings.device.sample_rate,
-            settings.timing.slot,
-            Notices(),
-        )
+        self._radio = radio
+        self._receive_chain = receive_chain
+        self._grants = grants
+        self._rate = settings.device.sample_rate
+        self._slot = settings.timing.slot
+        self._notices = Notices()
 
     def set_channels(self, settings: MacSettings) -> None:
         """Only its receive chain knows of them."""
@@ -30,14 +30,16 @@ class Monitor:
         return ()
 
     def run_slot(self) -> None:
-        receive_chain, start = self._receive_chain, self._receive_chain.time
+        receive_chain = self._receive_chain
+        start = self._receive_chain.time
         grant = self._grants.take(start / self._rate)
         readings = receive_chain.sense(grant)[0] if grant else ()
         receive_chain.skip_to(start + self._slot)
         for _, fault in self._radio.faults():
             self._notices.add(f"the radio reports a fault: {fault}")
         if grant:
-            time_s, duration_s = start / self._rate, (receive_chain.time - start) / self._rate
+            time_s = start / self._rate
+            duration_s = (receive_chain.time - start) / self._rate
             self._grants.report(
                 Report(grant.slot, time_s, duration_s, readings, notices=self._notices.take())
             )

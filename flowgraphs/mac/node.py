@@ -35,18 +35,15 @@ class PeerNode:
         grants: GrantQueue,
         traffic: Traffic,
     ) -> None:
-        self._radio, self._receive_chain, self._grants, self._traffic = (
-            radio,
-            receive_chain,
-            grants,
-            traffic,
-        )
-        self._rate, self._timing, self._leads = (
-            settings.device.sample_rate,
-            settings.timing,
-            settings.address == LEADER,
-        )
-        self._notices, self._faults = Notices(), Counter[str]()
+        self._radio = radio
+        self._receive_chain = receive_chain
+        self._grants = grants
+        self._traffic = traffic
+        self._rate = settings.device.sample_rate
+        self._timing = settings.timing
+        self._leads = settings.address == LEADER
+        self._notices = Notices()
+        self._faults = Counter[str]()
         self._scheduler = BurstScheduler(settings, radio, self._notices)
         beacon_s = max(_BEACON_S, self._scheduler.longest_rest / self._rate)
         beacon_slots = max(math.ceil(beacon_s * self._rate / self._timing.slot), 3)
@@ -55,7 +52,8 @@ class PeerNode:
         self._meeting = Rendezvous(1, beacon_slots, self._leads, rng)
         self._start = -(-radio.now() // self._timing.slot) * self._timing.slot  # of this slot
         self._turn = 0  # where our turn begins in it
-        self._peers_backlog, self._has_heard = 0, False
+        self._peers_backlog = 0
+        self._has_heard = False
         self._announced: int | None = None
         self.set_channels(settings)
 
@@ -67,16 +65,20 @@ class PeerNode:
         meeting.channel = meeting.phase = self._start // self._timing.slot % meeting.channels
 
     def run_slot(self) -> None:
-        timing, meeting = self._timing, self._meeting
+        timing = self._timing
+        meeting = self._meeting
         self._listen_until(lambda: self._start)
-        start_s, channel = self._start / self._rate, meeting.channel
+        start_s = self._start / self._rate
+        channel = meeting.channel
         grant = self._grants.take(start_s)
         self._turn = 0 if self._leads else timing.late_turn
-        self._has_heard, self._announced = False, None
+        self._has_heard = False
+        self._announced = None
         self._receive_chain.tune(channel)
         self._listen_until(lambda: self._start + self._turn)
 
-        readings, used = tuple[Reading, ...](), None
+        readings = tuple[Reading, ...]()
+        used = None
         if terms := self._grants.lease(start_s):
             here = structs.replace(terms, choices=(terms.choice_on(channel),))
             readings, choice = self._receive_chain.sense(here)
@@ -102,7 +104,9 @@ class PeerNode:
         self, terms: Grant, choice: Choice, start_s: float, may_send_data: bool
     ) -> Choice | None:
         """Send a burst if there is cause. Returns the choice if the burst held data."""
-        block_ack, timing, meeting = self._block_ack, self._timing, self._meeting
+        block_ack = self._block_ack
+        timing = self._timing
+        meeting = self._meeting
         is_open = meeting.is_linked and block_ack.session.established
         backlog = block_ack.backlog(choice.method) if is_open else 0
         if not (
@@ -164,7 +168,8 @@ class PeerNode:
                 self._on_frame(frame)
 
     def _on_frame(self, frame: DataFrame) -> None:
-        meeting, timing = self._meeting, self._timing
+        meeting = self._meeting
+        timing = self._timing
         control, is_fresh = self._block_ack.hear(frame)
         if control is None or (meeting.is_linked and not is_fresh and not self._leads):
             return  # a recording must not pull a live link out of step
@@ -179,7 +184,8 @@ class PeerNode:
         else:
             self._start = frame.start - control.begins * timing.slot // SLOT_PARTS
             self._turn = (control.ends + 1) * timing.slot // SLOT_PARTS + timing.lead_out
-            meeting.phase, meeting.agreed = control.phase, frame.header.next_channel
+            meeting.phase = control.phase
+            meeting.agreed = frame.header.next_channel
             self._has_heard = True
 
     def _note_faults(self) -> None:

@@ -16,5 +16,7 @@ class Notices:
         if is_linked != self._was_linked:
             self._new.append("linked to the other node" if is_linked else "lost the other node")
             self._told.clear()
-        new, self._new, self._was_linked = self._new, [], is_linked
+        new = self._new
+        self._new = []
+        self._was_linked = is_linked
         return tuple(new)

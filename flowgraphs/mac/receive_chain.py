@@ -22,7 +22,8 @@ class Closing(Exception):  # noqa: N818
 
 class ReceiveChain:
     def __init__(self, radio: Transceiver, settings: MacSettings, closing: threading.Event) -> None:
-        self._radio, self._closing = radio, closing
+        self._radio = radio
+        self._closing = closing
         self._receiver = Receiver(settings.device.antennas[1])
         self._flush = np.zeros((settings.device.antennas[1], FRAME_SAMPLES), np.complex64)
         slot_s = settings.timing.slot / settings.device.sample_rate
@@ -33,11 +34,13 @@ class ReceiveChain:
         self._patience = settings.timing.slot
         self._origin = 0  # the time at which the receiver's count of samples is 0
         self._pushed = self._settled = 0
-        self._tuning, self._gain_db = (0.0, False), settings.device.first_rx_gain
+        self._tuning = (0.0, False)
+        self._gain_db = settings.device.first_rx_gain
         self.set_channels(settings)
 
     def set_channels(self, settings: MacSettings) -> None:
-        self._settings, self._plan = settings, settings.device.band_plan
+        self._settings = settings
+        self._plan = settings.device.band_plan
         self._detector = EnergyDetector(self._plan)
 
     def tune(self, channel: int) -> None:
@@ -73,7 +76,8 @@ class ReceiveChain:
 
         The gain is always the same, since a receiver's own noise changes with it.
         """
-        factor, pieces = self._settings.device.oversampling, []
+        factor = self._settings.device.oversampling
+        pieces = []
         self._set(self._plan.centres_hz[look], factor > 1, self._settings.device.first_rx_gain)
         first = max(self._settled, self._radio.now())  # what waits in buffers is stale
         missing = wanted = whole_blocks(samples) * factor

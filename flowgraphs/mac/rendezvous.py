@@ -16,13 +16,17 @@ _CALLS = 100  # unanswered control frames in a row, before a node falls back to 
 
 class Rendezvous:
     def __init__(self, channels: int, beacon_slots: int, leads: bool, rng: random.Random) -> None:
-        self.channels, self._beacon_slots = channels, beacon_slots
-        self._leads, self._rng = leads, rng
+        self.channels = channels
+        self._beacon_slots = beacon_slots
+        self._leads = leads
+        self._rng = rng
         self.channel = self.phase = 0
         self.agreed: int | None = None  # the next slot's channel
         self.was_agreed = False  # this slot's
         self._since_proof = self._since_heard = self._since_spoken = math.inf  # in slots
-        self._calls, self._is_answered, self._searched = _CALLS, False, 0
+        self._calls = _CALLS
+        self._is_answered = False
+        self._searched = 0
 
     @property
     def is_linked(self) -> bool:
@@ -39,12 +43,16 @@ class Rendezvous:
 
     def heard(self, is_fresh: bool) -> None:
         """An unproven frame shows that somebody wants to meet, and no more."""
-        self._since_heard, self._calls, self._is_answered = 0, _CALLS, is_fresh
+        self._since_heard = 0
+        self._calls = _CALLS
+        self._is_answered = is_fresh
         if is_fresh:
             self._since_proof = 0
 
     def spoke(self) -> None:
-        self._since_spoken, self._calls, self._is_answered = 0, self._calls - 1, False
+        self._since_spoken = 0
+        self._calls = self._calls - 1
+        self._is_answered = False
 
     def advance(self, slots: int) -> None:
         self._since_proof += slots
@@ -52,7 +60,8 @@ class Rendezvous:
         self._since_spoken += slots
         self.phase = (self.phase + slots) % self.channels
         agreed = self.agreed if slots == 1 else None
-        self.agreed, self.was_agreed = None, agreed is not None
+        self.agreed = None
+        self.was_agreed = agreed is not None
         if self._leads or self._is_in_step:
             self.channel = self.phase if agreed is None else agreed
         elif self._since_heard < math.inf and self._rng.random() < 0.5:

@@ -9,7 +9,8 @@ from cogradio.flowgraphs.network.link import PacketLink
 from cogradio.flowgraphs.network.ports import open_port
 from cogradio.flowgraphs.network.session import NO_KEY
 
-_FILLER, _PACKETS = b"\0", b"\1"
+_FILLER = b"\0"
+_PACKETS = b"\1"
 
 
 class Traffic:

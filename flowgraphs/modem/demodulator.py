@@ -125,7 +125,8 @@ def read_header(
 
 @kernel
 def _header_soft_bits(grid: np.ndarray, channel: np.ndarray, noise: float) -> np.ndarray:
-    first, symbols = TRAINING_SYMBOLS, DATA_HEADER_SYMBOLS
+    first = TRAINING_SYMBOLS
+    symbols = DATA_HEADER_SYMBOLS
     points, snr = detect_alamouti(grid, first, symbols, channel, noise)
     return demap(points, snr, QPSK)
 
@@ -133,8 +134,10 @@ def _header_soft_bits(grid: np.ndarray, channel: np.ndarray, noise: float) -> np
 @kernel
 def read_layout(octets: np.ndarray) -> Layout:
     """A frame that this receiver cannot decode has no symbols."""
-    mode, modulation = _field(octets, header.MODE_FIELD), _field(octets, header.MODULATION_FIELD)
-    code, length = _field(octets, header.CODE_FIELD), _field(octets, header.LENGTH_FIELD)
+    mode = _field(octets, header.MODE_FIELD)
+    modulation = _field(octets, header.MODULATION_FIELD)
+    code = _field(octets, header.CODE_FIELD)
+    length = _field(octets, header.LENGTH_FIELD)
     if code < _CODE_COUNT:
         payload = symbols_needed(length, mode, modulation, code)
         if payload <= MAX_PAYLOAD_SYMBOLS:

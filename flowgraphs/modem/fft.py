@@ -29,7 +29,9 @@ def dft4(a: Any, b: Any, c: Any, d: Any) -> Any:
 def _dft8(x: Any) -> Any:
     e0, e1, e2, e3 = dft4(x[0], x[2], x[4], x[6])
     o0, o1, o2, o3 = dft4(x[1], x[3], x[5], x[7])
-    o1, o2, o3 = (o1 - times_j(o1)) * _ROOT_HALF, times_j(o2), (o3 + times_j(o3)) * _ROOT_HALF
+    o1 = (o1 - times_j(o1)) * _ROOT_HALF
+    o2 = times_j(o2)
+    o3 = (o3 + times_j(o3)) * _ROOT_HALF
     return e0 + o0, e1 + o1, e2 - o2, e3 - o3, e0 - o0, e1 - o1, e2 + o2, e3 + o3
 
 
@@ -60,12 +62,14 @@ def transform(work: np.ndarray) -> None:
 @kernel
 def phasors(first: complex, radians_per_step: float, count: int) -> np.ndarray:
     """first × exp(j × radians_per_step × n)."""
-    step, stride = np.exp(1j * radians_per_step), 1 + 0j
+    step = np.exp(1j * radians_per_step)
+    stride = 1 + 0j
     values = np.empty(count + LANES, np.complex64)
     for n in range(LANES):
         values[n] = stride
         stride *= step
-    ramp, value = load(values, 0), first + 0j
+    ramp = load(values, 0)
+    value = first + 0j
     for n in range(0, count, LANES):
         store(values, n, ramp * value)
         value *= stride
@@ -80,7 +84,8 @@ def modulate_symbols(grid: np.ndarray, samples: np.ndarray, start: int) -> None:
         for symbol in range(grid.shape[1]):
             for n in range(0, BINS, LANES):
                 store(work, n, conj(load(grid, (antenna, symbol, n))))
-            rows, body = dft64(work, 0), start + symbol * SYMBOL + PREFIX
+            rows = dft64(work, 0)
+            body = start + symbol * SYMBOL + PREFIX
             for n in range(0, BINS, LANES):
                 value = partwise(rows[n // LANES], load(_TX_SCALE, 0))
                 store(samples, (antenna, body + n), value)
@@ -104,6 +109,7 @@ def demodulate_symbols(
             body = window + symbol * SYMBOL
             for n in range(0, BINS, LANES):
                 store(work, n, load(samples, (antenna, body + n)) * load(ramp, n))
-            rows, turn = dft64(work, 0), turns[symbol - first]
+            rows = dft64(work, 0)
+            turn = turns[symbol - first]
             for n in range(0, BINS, LANES):
                 store(grid, (antenna, symbol, n), rows[n // LANES] * turn)

@@ -11,7 +11,8 @@ def gather(source: np.ndarray, stride: int, picks: np.ndarray, out: np.ndarray) 
 
     `picks` has a multiple of eight entries. Eight octets in one store take half the time.
     """
-    words, per_lap = out[: len(out) // 8 * 8].view(np.uint64), len(picks) // 8
+    words = out[: len(out) // 8 * 8].view(np.uint64)
+    per_lap = len(picks) // 8
     for lap, first in enumerate(range(0, len(words), per_lap)):
         base = np.uint64(lap * stride)
         for n in range(min(per_lap, len(words) - first)):

@@ -13,7 +13,8 @@ from cogradio.flowgraphs.modem.formats import CODE_NAMES, Format
 VERSION = 1
 FRAME_IDS = 2**12
 ACK_BITS = 16
-LOWEST_DB, HIGHEST_DB = -12.0, 51.5
+LOWEST_DB = -12.0
+HIGHEST_DB = 51.5
 
 
 class DataHeader(NamedTuple):
@@ -74,7 +75,8 @@ _OCTETS = {kind: (_LEAD_BITS + sum(widths)) // 8 for kind, widths in _WIDTHS.ite
 
 DATA_OCTETS, FEEDBACK_OCTETS = _OCTETS.values()
 DATA_LEAD, FEEDBACK_LEAD = _LEADS.values()
-DATA_CODE, FEEDBACK_CODE = CODE_NAMES.index("1/12"), CODE_NAMES.index("1/8")
+DATA_CODE = CODE_NAMES.index("1/12")
+FEEDBACK_CODE = CODE_NAMES.index("1/8")
 
 # (shift, mask) of what the receiver's kernel reads for itself.
 LEAD_FIELD = (0, 2**_LEAD_BITS - 1)

@@ -35,12 +35,16 @@ def _interleavers() -> tuple[np.ndarray, np.ndarray]:
     for streams, levels in itertools.product((1, 2), range(1, _MAX_LEVELS + 1)):
         planes = streams * levels
         n = np.arange(2 * DATA_CARRIERS * planes)
-        step, lap = n % DATA_CARRIERS, n // DATA_CARRIERS
+        step = n % DATA_CARRIERS
+        lap = n // DATA_CARRIERS
         plane = (step + lap) % planes
         carrier = step * _CARRIER_STRIDE % DATA_CARRIERS
-        stream, level, axis = plane % streams, plane // streams, lap // planes
+        stream = plane % streams
+        level = plane // streams
+        axis = lap // planes
         place = (stream * levels + level) * _PLANE + 2 * DATA_BINS[carrier] + axis
-        places[streams - 1, levels - 1, n], bits[streams - 1, levels - 1, place] = place, n
+        places[streams - 1, levels - 1, n] = place
+        bits[streams - 1, levels - 1, place] = n
     return places, bits
 
 
@@ -58,7 +62,8 @@ def bits_per_symbol(streams: int, modulation: int) -> int:
 @kernel
 def map_bits(bits: np.ndarray, streams: int, modulation: int) -> np.ndarray:
     """QAM points [stream, symbol, bin] of unit power, and zeros off the data carriers."""
-    levels, width = modulation + 1, bits_per_symbol(streams, modulation)
+    levels = modulation + 1
+    width = bits_per_symbol(streams, modulation)
     symbols = len(bits) // width
     points = np.empty((streams, symbols, BINS), np.complex64)
     size = streams * levels * _PLANE
@@ -67,10 +72,12 @@ def map_bits(bits: np.ndarray, streams: int, modulation: int) -> np.ndarray:
     for symbol in range(symbols):
         for stream in range(streams):
             for n in range(0, BINS, LANES):
-                point, half = spread(0), load(_IS_DATA, n) * UNIT_SCALE[modulation]
+                point = spread(0)
+                half = load(_IS_DATA, n) * UNIT_SCALE[modulation]
                 for level in range(levels - 1, -1, -1):
                     at = symbol * size + (stream * levels + level) * _PLANE + 2 * n
-                    point, half = partwise(load_bits(planes, at), half - point), half + half
+                    point = partwise(load_bits(planes, at), half - point)
+                    half = half + half
                 store(points, (stream, symbol, n), point)
     return points
 
@@ -82,7 +89,8 @@ def demap(points: np.ndarray, snr: np.ndarray, modulation: int) -> np.ndarray:
     The soft bits are Tosato and Bisaglia's piecewise-linear log-likelihood ratios.
     """
     streams, symbols, _ = points.shape
-    levels, width = modulation + 1, bits_per_symbol(streams, modulation)
+    levels = modulation + 1
+    width = bits_per_symbol(streams, modulation)
     unit = UNIT_SCALE[modulation]
 
     # The geometric mean keeps a weak stream from rounding to nothing beside a strong one.
@@ -102,12 +110,14 @@ def demap(points: np.ndarray, snr: np.ndarray, modulation: int) -> np.ndarray:
     for symbol in range(symbols):
         for stream in range(streams):
             for n in range(0, BINS, LANES):
-                distance, weight = load(points, (stream, symbol, n)), load(weights, (stream, n))
+                distance = load(points, (stream, symbol, n))
+                weight = load(weights, (stream, n))
                 boundary = spread(unit * (1 << modulation) * (1 + 1j))
                 for level in range(levels):
                     at = symbol * size + (stream * levels + level) * _PLANE + 2 * n
                     store_soft(planes, at, partwise(distance, weight))
-                    distance, boundary = boundary - rectify(distance), boundary * np.float32(0.5)
+                    distance = boundary - rectify(distance)
+                    boundary = boundary * np.float32(0.5)
     soft = np.empty(symbols * width, np.uint8)
     gather(planes.view(np.uint8), size, _PLACES[streams - 1, modulation, :width], soft)
     return soft.view(np.int8)

@@ -58,7 +58,8 @@ class Receiver:
     def push(self, streams: Sequence[np.ndarray] | np.ndarray) -> list[Frame]:
         """Take the next samples of each antenna, and return the frames that they complete."""
         frames: list[Frame] = []
-        taken, offered = 0, len(streams[0])
+        taken = 0
+        offered = len(streams[0])
         while taken < offered:
             if self._filled + offered - taken > _CAPACITY:
                 self._drop_scanned()
@@ -96,11 +97,14 @@ class Receiver:
             self._octets,
         )
         frames: list[Frame] = []
-        octets, at = self._octets[:used].tobytes(), 0
+        octets = self._octets[:used].tobytes()
+        at = 0
         for (start, end, intact, header_size, length), quality in zip(
             self._facts[:found].tolist(), self._qualities[:found].tolist(), strict=True
         ):
-            start, end, body = start + self._origin, end + self._origin, at + header_size
+            start = start + self._origin
+            end = end + self._origin
+            body = at + header_size
             if header_size == header.FEEDBACK_OCTETS:
                 frames.append(
                     FeedbackFrame(start, end, header.unpack(FeedbackHeader, octets[at:body]))
@@ -139,7 +143,8 @@ def _scan(
     Returns the number of frames and of octets, where to go on from, and how full the buffer must
     be before that is worth it.
     """
-    found, used = 0, 0
+    found = 0
+    used = 0
     while True:
         detected, at = sync.find_sync(samples, at, filled)
         if not detected or at + _HEADER_REACH > filled:
@@ -148,7 +153,9 @@ def _scan(
         state = demodulator.read_header(samples, lock, grid)
         fields = state[0][:-CHECK_BYTES]
         if len(fields) == header.FEEDBACK_OCTETS:
-            end, intact, payload = lock.start + FEEDBACK_SAMPLES, True, fields[:0]
+            end = lock.start + FEEDBACK_SAMPLES
+            intact = True
+            payload = fields[:0]
         elif len(fields) and demodulator.read_layout(state[0]).symbols:
             layout = demodulator.read_layout(state[0])
             end = demodulator.frame_end(lock, layout.symbols)
@@ -164,4 +171,5 @@ def _scan(
         for n, fact in enumerate((lock.start, end, np.int64(intact), len(fields), len(payload))):
             facts[found, n] = fact
         used = _append(octets, _append(octets, used, fields), payload)
-        found, at = found + 1, end
+        found = found + 1
+        at = end

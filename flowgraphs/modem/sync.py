@@ -43,7 +43,9 @@ def _lagged(samples: np.ndarray, antenna: int, at: int, lag: int, front: Any, ba
 def _correlate(samples: np.ndarray, start: int, period: int, products: np.ndarray) -> None:
     """A row of `products`: one period's conjugate times each of the eight before, and its
     squares."""
-    at, sums, squares = start + period * SYNC_PERIOD, spread(0), spread(0)
+    at = start + period * SYNC_PERIOD
+    sums = spread(0)
+    squares = spread(0)
     for antenna in range(len(samples)):
         x, y = conj(load(samples, (antenna, at))), conj(load(samples, (antenna, at + LANES)))
         squares = squares + partwise(x, x) + partwise(y, y)
@@ -77,7 +79,8 @@ def _score(
         sums = sums + partwise(load(products, (row, 0)), load(_IN_WINDOW, (period, 0)))
         squares = squares + load(products, (row, LANES))
     store(lags, 0, conj(sums))
-    energy, bound = total(squares), total(partwise(partwise(sums, sums), load(_BOUND_WEIGHTS, 0)))
+    energy = total(squares)
+    bound = total(partwise(partwise(sums, sums), load(_BOUND_WEIGHTS, 0)))
     scale = 2 / (energy.real + energy.imag)
     if 1 + scale * np.sqrt(bound.real + bound.imag) < floor * periods:
         return 0.0
@@ -96,9 +99,13 @@ def _score(
 @kernel
 def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
     """Whether a sync field begins near the returned position; if not, where to go on from."""
-    lags, scores = np.empty(LANES, np.complex64), np.empty(_CANDIDATES, np.complex64)
+    lags = np.empty(LANES, np.complex64)
+    scores = np.empty(_CANDIDATES, np.complex64)
     products = np.empty((_ROWS, 2 * LANES), np.complex64)
-    correlated, highest, peak, at = 0, _THRESHOLDS[len(samples) - 1], -1, start
+    correlated = 0
+    highest = _THRESHOLDS[len(samples) - 1]
+    peak = -1
+    at = start
     while at + SYNC_SAMPLES <= end:
         first = (at - start) // SYNC_PERIOD
         while correlated < first + SYNC_PERIODS:
@@ -106,7 +113,8 @@ def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
             correlated += 1
         share = _score(products, first, SYNC_PERIODS, highest, lags, scores)
         if share > highest:
-            highest, peak = share, at
+            highest = share
+            peak = at
         elif peak >= 0 and at - peak >= _PATIENCE:
             return True, peak
         at += _HOP
@@ -116,18 +124,23 @@ def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
 @kernel
 def carrier_offset(samples: np.ndarray, start: int, periods: int) -> float:
     """The offset in radians per sample, by maximum likelihood over `periods` of the sync field."""
-    lags, scores = np.empty(LANES, np.complex64), np.empty(_CANDIDATES, np.complex64)
+    lags = np.empty(LANES, np.complex64)
+    scores = np.empty(_CANDIDATES, np.complex64)
     products = np.empty((_ROWS, 2 * LANES), np.complex64)
     for period in range(periods):
         _correlate(samples, start, period, products)
     _score(products, 0, periods, 0.0, lags, scores)
-    best, angle = np.float32(0), 0.0
+    best = np.float32(0)
+    angle = 0.0
     for n in range(_CANDIDATES):
         if scores[n].real + abs(scores[n].imag) > best:
             best = scores[n].real + abs(scores[n].imag)
             angle = np.copysign(n * _CANDIDATE_STEP, scores[n].imag)
     for _ in range(2):  # Newton's method
-        step, turn, slope, curvature = np.exp(-1j * angle), 1 + 0j, 0.0, 0.0
+        step = np.exp(-1j * angle)
+        turn = 1 + 0j
+        slope = 0.0
+        curvature = 0.0
         for lag, value in enumerate(lags, 1):
             turn *= step
             slope += lag * (value * turn).imag

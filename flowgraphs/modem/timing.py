@@ -11,7 +11,8 @@ _TIMING_REACH = 48
 _TIMING_LAGS = 2 * _TIMING_REACH
 _PATH_REACH = 12
 _TRAINING_WAVES = np.fft.ifft(np.fft.ifftshift(TRAINING, axes=1)).astype(np.complex64, order="C")
-LOOK_BEHIND, LOOK_AHEAD = _TIMING_REACH + 2 * _PATH_REACH, _TIMING_REACH + _PATH_REACH
+LOOK_BEHIND = _TIMING_REACH + 2 * _PATH_REACH
+LOOK_AHEAD = _TIMING_REACH + _PATH_REACH
 
 
 @kernel
@@ -30,24 +31,29 @@ def frame_start(samples: np.ndarray, peak: int, offset: float) -> float:
                 # Real and imaginary parts of the taps are summed apart, and joined once.
                 a = b = c = d = spread(0)
                 for n in range(BINS):
-                    at, tap = body + lag + n, taps[n]
+                    at = body + lag + n
+                    tap = taps[n]
                     near, far = load(samples, (antenna, at)), load(samples, (antenna, at + LANES))
                     a, b = a + near * tap.real, b + near * tap.imag
-                    c, d = c + far * tap.real, d + far * tap.imag
+                    c = c + far * tap.real
+                    d = d + far * tap.imag
                 for at, match in ((lag, a + times_j(b)), (lag + LANES, c + times_j(d))):
                     store(energies, at, load(energies, at) + partwise(match, match))
 
-    strongest, floor = 0, 0.0
+    strongest = 0
+    floor = 0.0
     profile = np.empty(_TIMING_LAGS)
     for lag in range(_TIMING_LAGS):
         profile[lag] = energies[lag].real + energies[lag].imag
         floor += 1.5 * profile[lag] / _TIMING_LAGS
         if profile[lag] > profile[strongest]:
             strongest = lag
-    weight, moment = 0.0, 0.0
+    weight = 0.0
+    moment = 0.0
     for lag in range(
         max(strongest - _PATH_REACH, 0), min(strongest + _PATH_REACH + 1, _TIMING_LAGS)
     ):
         excess = max(profile[lag] - floor, 0.0) ** 2
-        weight, moment = weight + excess, moment + excess * lag
+        weight = weight + excess
+        moment = moment + excess * lag
     return first + (moment / weight if 0 < weight < np.inf else strongest)

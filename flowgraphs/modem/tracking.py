@@ -92,7 +92,8 @@ def _turn_back(
         lead = speed * np.float32(origin)
         phases[0, group] = complex(np.cos(lead), np.sin(lead))
         phases[1, group] = complex(np.cos(speed), -np.sin(speed))
-    turn, step = load(phases, (0, 0)), load(phases, (1, 0))
+    turn = load(phases, (0, 0))
+    step = load(phases, (1, 0))
     for symbol in range(len(products)):
         store(products, (symbol, 0), load(products, (symbol, 0)) * turn)
         turn = turn * step
@@ -103,21 +104,29 @@ def fit_drift(
     products: np.ndarray, carriers: np.ndarray, origin: float, noise: float
 ) -> tuple[float, float]:
     """The likeliest rate and slope, by Newton's method. They are taken out of `products`."""
-    rate, slope = _coarse_rate(products, origin), 0.0
+    rate = _coarse_rate(products, origin)
+    slope = 0.0
     _turn_back(products, carriers, origin, rate, slope)
-    prior, moments = noise / (2 * _TYPICAL_SLOPE**2), np.empty(LANES, np.complex64)
+    prior = noise / (2 * _TYPICAL_SLOPE**2)
+    moments = np.empty(LANES, np.complex64)
     for _ in range(2):
-        rate_pull, slope_pull = 0.0, -prior * slope
-        rate_weight, mixed_weight, slope_weight = 0.0, 0.0, prior
+        rate_pull = 0.0
+        slope_pull = -prior * slope
+        rate_weight = 0.0
+        mixed_weight = 0.0
+        slope_weight = prior
         sums = spread(0)
         for symbol in range(len(products)):
             lever = symbol - origin
             sums = sums + partwise(load(products, (symbol, 0)), spread(complex(lever**2, lever)))
         store(moments, 0, sums)
         for group in range(len(carriers)):
-            pull, weight = float(moments[group].imag), float(moments[group].real)
-            k, weight = carriers[group], max(weight, abs(pull) * len(products) / 2)
-            rate_pull, slope_pull = rate_pull + pull, slope_pull + pull * k
+            pull = float(moments[group].imag)
+            weight = float(moments[group].real)
+            k = carriers[group]
+            weight = max(weight, abs(pull) * len(products) / 2)
+            rate_pull = rate_pull + pull
+            slope_pull = slope_pull + pull * k
             rate_weight += weight
             mixed_weight += weight * k
             slope_weight += weight * k * k
@@ -127,7 +136,8 @@ def fit_drift(
         more_rate = (rate_pull * slope_weight - slope_pull * mixed_weight) / determinant
         more_slope = (slope_pull * rate_weight - rate_pull * mixed_weight) / determinant
         _turn_back(products, carriers, origin, more_rate, more_slope)
-        rate, slope = rate + more_rate, slope + more_slope
+        rate = rate + more_rate
+        slope = slope + more_slope
     return rate, slope
 
 

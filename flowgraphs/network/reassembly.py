@@ -71,7 +71,8 @@ class Reassembler:
 
 
 def _parse(body: bytes) -> list[Segment] | None:
-    segments, at = [], FLOOR.size
+    segments = []
+    at = FLOOR.size
     while at + SEGMENT.size <= len(body):
         distance, offset, size = SEGMENT.unpack_from(body, at)
         if distance >= WINDOW_PACKETS:

@@ -30,7 +30,8 @@ class Sender:
     """Each unacknowledged octet is in exactly one piece, which waits or is in flight."""
 
     def __init__(self, retries: int, counters: LinkCounters) -> None:
-        self._retries, self._counters = retries, counters
+        self._retries = retries
+        self._counters = counters
         self._token = 0
         self._clear()
 
@@ -71,8 +72,10 @@ class Sender:
     def fill(self, room: int) -> tuple[int, bytes]:
         if room < MIN_ROOM:
             raise ValueError(f"a frame needs room for {MIN_ROOM} octets, not {room}")
-        waiting, floor = self._waiting, self._floor
-        parts, pieces = [FLOOR.pack(floor % FLOORS)], []
+        waiting = self._waiting
+        floor = self._floor
+        parts = [FLOOR.pack(floor % FLOORS)]
+        pieces = []
         room = min(room, MAX_SEGMENT) - FLOOR.size - SEGMENT.size
         while waiting and room > 0:
             number, start, end, sent = heapq.heappop(waiting)

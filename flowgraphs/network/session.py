@@ -30,7 +30,10 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from cogradio.flowgraphs.network.counters import SessionCounters
 from cogradio.flowgraphs.network.keys import KEY_OCTETS
 
-_TAG, _NONCE, _DATA_COUNT, _CONTROL_COUNT = 8, 8, 4, 5
+_TAG = 8
+_NONCE = 8
+_DATA_COUNT = 4
+_CONTROL_COUNT = 5
 _PAIRS_AT = 1 + _CONTROL_COUNT
 DATA_OVERHEAD = _DATA_COUNT + _TAG
 CONTROL_OVERHEAD = _PAIRS_AT + 2 * _NONCE + _TAG
@@ -76,7 +79,8 @@ class Session:
         self.established = False  # the peer has shown that it is in this session too
         # The body of the last control frame, if that was authentic but could be a recording.
         self.unproven: bytes | None = None
-        self._key, self._on_begin = key, on_begin
+        self._key = key
+        self._on_begin = on_begin
         self._control = _Tagger(key, b"control")
         self._live: _Live | None = None
         self._control_sent = self._owed = 0
@@ -116,12 +120,14 @@ class Session:
             self._echo = secrets.choice(self._strangers)
             self._strangers.clear()
         if self._live is None:
-            flags, pairs = 0, self._challenge + (self._echo or bytes(_NONCE))
+            flags = 0
+            pairs = self._challenge + (self._echo or bytes(_NONCE))
         else:
             flags = _IN_SESSION | _ESTABLISHED * self.established
             pairs = self._live.ours + self._live.theirs
             if self._echo:
-                flags, pairs = flags | _ANSWERING, pairs + self._challenge + self._echo
+                flags = flags | _ANSWERING
+                pairs = pairs + self._challenge + self._echo
         self._control_sent += 1
         self._owed = max(0, self._owed - 1)
         count = self._control_sent.to_bytes(_CONTROL_COUNT, "little")
@@ -134,7 +140,8 @@ class Session:
         if len(sealed) < CONTROL_OVERHEAD or not self._control.verifies(header, sealed):
             self.counters.refused += 1
             return None
-        flags, count = sealed[0], int.from_bytes(sealed[1:_PAIRS_AT], "little")
+        flags = sealed[0]
+        count = int.from_bytes(sealed[1:_PAIRS_AT], "little")
         body_at = _PAIRS_AT + _NONCE * (4 if flags & _ANSWERING else 2)
         nonces = [sealed[at : at + _NONCE] for at in range(_PAIRS_AT, body_at, _NONCE)]
         pairs = list(zip(nonces[::2], nonces[1::2], strict=True))
@@ -150,7 +157,8 @@ class Session:
             answers = [theirs for theirs, echo in pairs if echo == self._challenge]
             if not answers:
                 self._strangers.append(pairs[-1][0])
-                self.unproven, self._owed = body, _ATTEMPTS
+                self.unproven = body
+                self._owed = _ATTEMPTS
                 self.counters.unproven += 1
                 return None
             live = self._begin(answers[0])
@@ -167,7 +175,8 @@ class Session:
     def _begin(self, theirs: bytes) -> _Live:
         ours = self._challenge
         outward, inward = (_Tagger(self._key, b"data " + n) for n in (ours + theirs, theirs + ours))
-        self._live, self.established = _Live(ours, theirs, outward, inward), False
+        self._live = _Live(ours, theirs, outward, inward)
+        self.established = False
         self._renew_challenge()
         self.counters.sessions += 1
         self._on_begin()
@@ -180,5 +189,6 @@ class Session:
             self._renew_challenge()
 
     def _renew_challenge(self) -> None:
-        self._challenge, self._echo = secrets.token_bytes(_NONCE), b""
+        self._challenge = secrets.token_bytes(_NONCE)
+        self._echo = b""
         self._strangers.clear()

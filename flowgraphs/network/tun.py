@@ -84,7 +84,8 @@ def _configure(name: str, address: str | None, mtu: int | None, is_new: bool) ->
                 kernel.link("set", index=index, mtu=mtu)
             if address is not None:
                 wanted = ipaddress.ip_interface(address)
-                host, prefix = str(wanted.ip), wanted.network.prefixlen
+                host = str(wanted.ip)
+                prefix = wanted.network.prefixlen
                 present = [
                     (entry.get_attr("IFA_ADDRESS"), entry["prefixlen"])
                     for entry in kernel.get_addr(index=index)

@@ -67,7 +67,8 @@ def check_sensing(setup: RadioSetup, spectrum: SpectrumSettings, samples: int) -
             f"spectrum: sensing would take {samples} samples, and a turn has room for"
             f" {setup.timing.longest_look}; raise protect_snr_db, collision_limit or false_alarm"
         )
-    delay_s, limit = sensing_delay_s(setup), spectrum.collision_limit
+    delay_s = sensing_delay_s(setup)
+    limit = spectrum.collision_limit
     unseen = -math.expm1(-delay_s / spectrum.primary_idle_time)
     if unseen > limit:
         raise InputError(

@@ -17,7 +17,8 @@ from cogradio.flowgraphs.sim.file_device import FileDevice
 from cogradio.flowgraphs.sim.loopback import Loopback
 from cogradio.flowgraphs.sim.reporting import FaultyReporting
 
-_NEAR_ADDRESS, _FAR_ADDRESS = 1, 2
+_NEAR_ADDRESS = 1
+_FAR_ADDRESS = 2
 
 
 class LockstepStation:

@@ -24,10 +24,8 @@ from cogradio.flowgraphs.sim.shared_air import SharedAir
 class PeerStation:
     def __init__(self, setup: RadioSetup, report: Callable[[Report], None]) -> None:
         self.capabilities = setup.capabilities
-        self._grants, self._closing = (
-            GrantQueue(report, waits=not setup.realtime),
-            threading.Event(),
-        )
+        self._grants = GrantQueue(report, waits=not setup.realtime)
+        self._closing = threading.Event()
         self._failure: BaseException | None = None
         self._calls = CallQueue()
         mac = setup.mac

@@ -38,7 +38,8 @@ def prepare(
             raise InputError(
                 f"radio.sample_rate: {radio.input} was recorded at {recording.sample_rate:g} Hz"
             )
-        sample_rate, receive = recording.sample_rate or sample_rate, recording.antennas
+        sample_rate = recording.sample_rate or sample_rate
+        receive = recording.antennas
 
     if profile.traits.uses_recordings:
         scenario = Scenario()  # a recording is its own world
@@ -96,9 +97,11 @@ def _check_keys_apply(radio: RadioSettings, profile: Profile) -> None:
 
 def _noise_floor_figure(radio: RadioSettings, profile: Profile) -> tuple[float, float]:
     """The floor that the engine starts from, and the most by which that may be off."""
-    floor_db, error_db = profile.noise_floor_db, profile.noise_floor_error_db
+    floor_db = profile.noise_floor_db
+    error_db = profile.noise_floor_error_db
     if radio.noise_floor_db is not None:
-        floor_db, error_db = radio.noise_floor_db, MEASURED_ERROR_DB
+        floor_db = radio.noise_floor_db
+        error_db = MEASURED_ERROR_DB
     if radio.noise_floor_error_db is not None:
         error_db = radio.noise_floor_error_db
     return floor_db, error_db

@@ -17,12 +17,14 @@ class Server(Responder[LockstepStation | PeerStation]):
             raise InputError("with 'profile: bridge' the radio is your own flowgraph; start that")
         kind = PeerStation if setup.profile.traits.has_peer else LockstepStation
         super().__init__(lambda report: kind(setup, report), setup.identity, control, stream)
-        self._setup, self._steps = setup, 0
+        self._setup = setup
+        self._steps = 0
         self._progress = 0, 0.0
 
     def has_advanced(self) -> bool:
         """Since the last call, in each of its threads. For a watchdog, on another."""
-        (steps, time_s), self._progress = self._progress, (self._steps, self.station.time_s)
+        (steps, time_s) = self._progress
+        self._progress = (self._steps, self.station.time_s)
         has_own_thread = isinstance(self.station, PeerStation)
         return self._steps > steps and (self.station.time_s > time_s or not has_own_thread)
 

@@ -21,13 +21,18 @@ class BandPlan:
     """A block of `BINS` modem samples gives bins one subcarrier wide, at any oversampling."""
 
     def __init__(self, channels_hz: Sequence[float], sample_rate: float, oversampling: int) -> None:
-        self._channels_hz, self._bin_hz = channels_hz, sample_rate / BINS
+        self._channels_hz = channels_hz
+        self._bin_hz = sample_rate / BINS
         self._size = size = BINS * oversampling
         self.taper: np.ndarray
         if oversampling == 1:  # a DC offset stays in its own bin, where the waveform has no carrier
-            self.taper, self._dc_reach, self._width = np.ones(size), 0, OCCUPIED
+            self.taper = np.ones(size)
+            self._dc_reach = 0
+            self._width = OCCUPIED
         else:  # Hann's taper keeps a strong neighbour out, and spreads DC over three bins
-            self.taper, self._dc_reach, self._width = np.hanning(size + 1)[:-1], 1, OCCUPIED - 2
+            self.taper = np.hanning(size + 1)[:-1]
+            self._dc_reach = 1
+            self._width = OCCUPIED - 2
         reach_hz = max(_FLAT_SHARE * size - OCCUPIED, 0) * self._bin_hz
         self.centres_hz: list[float] = []  # by look
         self.look_of = [0] * len(channels_hz)

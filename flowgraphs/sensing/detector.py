@@ -11,7 +11,8 @@ from cogradio.flowgraphs.sensing.periodogram import Periodogram
 
 class EnergyDetector:
     def __init__(self, plan: BandPlan) -> None:
-        self._plan, self._periodogram = plan, Periodogram(plan.taper)
+        self._plan = plan
+        self._periodogram = Periodogram(plan.taper)
         self._weights = lru_cache(maxsize=256)(self._mean_of_bins)
 
     def read_db(self, samples: np.ndarray, channels: Sequence[int]) -> list[float]:

@@ -20,7 +20,8 @@ class Periodogram:
         if size < BINS or size & (size - 1):
             raise ValueError(f"a block is a power of two from {BINS} up, not {size}")
         self._taper = ((1 + 1j) * taper / np.linalg.norm(taper)).astype(np.complex64)
-        self._twiddles, bins = np.zeros(2 * size, np.complex64), np.arange(size)[np.newaxis]
+        self._twiddles = np.zeros(2 * size, np.complex64)
+        bins = np.arange(size)[np.newaxis]
         while (length := bins.shape[1]) > BINS:
             radix = _radix(length)
             turns = np.outer(range(radix), range(length // radix)) / length
@@ -49,9 +50,11 @@ def _decimate(work: np.ndarray, twiddles: np.ndarray, length: int) -> int:
     part = length // _radix(length)
     for first in range(0, len(work), length):
         for n in range(0, part, LANES):
-            at, turn = first + n, length + n
+            at = first + n
+            turn = length + n
             if _radix(length) == 2:
-                early, late = load(work, at), load(work, at + part)
+                early = load(work, at)
+                late = load(work, at + part)
                 store(work, at, early + late)
                 store(work, at + part, (early - late) * load(twiddles, turn + part))
             else:
@@ -73,7 +76,8 @@ def _rows(
 ) -> np.ndarray:
     size = len(taper)
     rows = np.empty((len(samples) // (size * blocks), size), np.float32)
-    work, squares = np.empty(size, np.complex64), np.empty(size, np.complex64)
+    work = np.empty(size, np.complex64)
+    squares = np.empty(size, np.complex64)
     for row in range(len(rows)):
         for n in range(0, size, LANES):
             store(squares, n, spread(0))

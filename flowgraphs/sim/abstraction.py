@@ -35,12 +35,16 @@ def response(taps: np.ndarray) -> np.ndarray:
 @kernel
 def detected_snrs(channel: np.ndarray, beam: int, noise: float, distortion: float) -> np.ndarray:
     """[mode, carrier of each stream] after detection. Modes with one stream list it twice."""
-    rows, weights = gram(channel), beam_weights(beam)
+    rows = gram(channel)
+    weights = beam_weights(beam)
     stbc_shares = np.empty(_CARRIERS)  # of the distortion: half on an orthogonal channel
     snrs = np.empty((_MODE_COUNT, 2 * _CARRIERS), np.float32)
     for count, n in enumerate(DATA_BINS):
-        first, second, corner = rows[0, n].real, rows[1, n].real, rows[2, n]
-        share, overlap = weights[0, n].real, corner.real**2 + corner.imag**2
+        first = rows[0, n].real
+        second = rows[1, n].real
+        corner = rows[2, n]
+        share = weights[0, n].real
+        overlap = corner.real**2 + corner.imag**2
         steered = (
             first * share**2 + second * (1 - share**2) + 2 * share * (corner * weights[1, n]).real
         )
@@ -64,7 +68,8 @@ def detected_snrs(channel: np.ndarray, beam: int, noise: float, distortion: floa
 @kernel
 def effective_snr_db(snrs: np.ndarray, lowest: float, beta: float) -> float:
     """`lowest` is the least of `snrs`; counting from it keeps the sum from underflowing."""
-    step, total = np.float32(1 / (256 * beta)), np.float32(0)
+    step = np.float32(1 / (256 * beta))
+    total = np.float32(0)
     for n in range(len(snrs)):
         # exp(−x) as the 256th power of a short series, which runs in SIMD lanes.
         x = min((snrs[n] - np.float32(lowest)) * step, np.float32(0.1))
@@ -79,7 +84,9 @@ def effective_snr_db(snrs: np.ndarray, lowest: float, beta: float) -> float:
 def margins(snrs: np.ndarray, modes: np.ndarray, curves: np.ndarray) -> np.ndarray:
     """Each method's log odds of success; `curves` has rows of β, threshold and width."""
     odds = np.empty(len(modes))
-    mode, lowest, row = -1, 0.0, snrs[0]
+    mode = -1
+    lowest = 0.0
+    row = snrs[0]
     for method in range(len(modes)):
         if modes[method] != mode:
             mode = modes[method]

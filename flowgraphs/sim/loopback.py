@@ -29,11 +29,9 @@ class Loopback:
 
     def __init__(self, settings: SimSettings, clock: SampleClock, sink: Path | None) -> None:
         self.antennas: tuple[int, ...] = settings.device.antennas
-        self._medium, self._clock, self._sample_rate = (
-            Medium(settings),
-            clock,
-            settings.device.sample_rate,
-        )
+        self._medium = Medium(settings)
+        self._clock = clock
+        self._sample_rate = settings.device.sample_rate
         frequency = (
             settings.device.channels_hz[0] if len(settings.device.channels_hz) == 1 else None
         )
@@ -45,13 +43,15 @@ class Loopback:
         self._answer: Answer | None = None
         self._far_time = self._far_heard = 0
         self._truth: Truth | None = None
-        self._look_of, self._tuned = settings.device.band_plan.look_of, 0
+        self._look_of = settings.device.band_plan.look_of
+        self._tuned = 0
         self._settling = settings.device.settling_samples * settings.device.oversampling
 
     def set_channels(self, settings: SimSettings) -> None:
         self._medium.world.set_channels(settings)
         self._medium = Medium(settings, self._medium.world)
-        self._look_of, self._tuned = settings.device.band_plan.look_of, 0
+        self._look_of = settings.device.band_plan.look_of
+        self._tuned = 0
 
     def obey(self, order: Order) -> tuple[int, np.ndarray] | None:
         if isinstance(order, Listen):
@@ -63,7 +63,8 @@ class Loopback:
         return (NEAR, self._carry_answer()) if order.heard == self._far_heard else None
 
     def truth(self) -> Truth | None:
-        truth, self._truth = self._truth, None
+        truth = self._truth
+        self._truth = None
         return truth
 
     def _look(self, listen: Listen) -> np.ndarray:
@@ -76,11 +77,14 @@ class Loopback:
 
     def _carry_burst(self, turn: Turn) -> np.ndarray:
         """What the far node hears, up to the moment at which it would answer."""
-        self._turn, self._answer, self._tuned = turn, None, self._look_of[turn.channel]
+        self._turn = turn
+        self._answer = None
+        self._tuned = self._look_of[turn.channel]
         silence = min(turn.start - self._far_time, _LONGEST_SILENCE)
         length = TURN_SAMPLES - turn.duration + TURNAROUND_SAMPLES
         samples = self._medium.turn(FAR, turn.channel, turn.start, -silence, silence + length)
-        world, best_return = self._medium.world, None
+        world = self._medium.world
+        best_return = None
         if turn.burst is not None:
             self._taps = self._medium.taps(turn.channel, turn.start / self._sample_rate)
             noise = world.noise(turn.channel) * power_ratio(-turn.power_db)
@@ -100,7 +104,8 @@ class Loopback:
 
     def _carry_answer(self) -> np.ndarray:
         """What the near node hears, from the end of its burst to the end of the slot."""
-        turn, answer = self._turn, self._answer
+        turn = self._turn
+        answer = self._answer
         samples = self._medium.turn(
             NEAR, turn.channel, turn.start, TURN_SAMPLES - turn.duration, turn.duration
         )

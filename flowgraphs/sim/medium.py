@@ -25,7 +25,8 @@ _PAYLOAD_AT = SYNC_SAMPLES + PAYLOAD_START * SYMBOL
 class Medium:
     def __init__(self, settings: SimSettings, world: World | None = None) -> None:
         self.world = world or World(settings)
-        self._settings, self._rng = settings, self.world.rng
+        self._settings = settings
+        self._rng = self.world.rng
         self._noise_power = power_ratio(settings.device.profile.noise_floor_db)
         self._gain = np.float32(np.sqrt(self._noise_power * OCCUPIED / BINS) / TX_RMS)
         self.plan = settings.device.band_plan
@@ -45,8 +46,10 @@ class Medium:
         members = self._members[look]
         if self._settings.device.oversampling == 1:
             return self.background(node, members[0], count)
-        world, size = self.world, len(self.plan.taper)
-        carriers, density = np.fft.fftfreq(count, 1 / size), np.full(count, world.floor)
+        world = self.world
+        size = len(self.plan.taper)
+        carriers = np.fft.fftfreq(count, 1 / size)
+        density = np.full(count, world.floor)
         for channel in members:
             is_inside = abs(carriers - self.plan.offset_bins(channel, look)) <= (OCCUPIED + 1) / 2
             density[is_inside] += world.noise(channel) - world.floor
@@ -85,7 +88,8 @@ class Medium:
         """Add what the other node hears of a burst that `sender` starts at sample `at`."""
         offset = self._settings.scenario.offset_ppm * 1e-6
         if sender == FAR:
-            taps, offset = np.ascontiguousarray(taps.transpose(1, 0, 2)), -offset
+            taps = np.ascontiguousarray(taps.transpose(1, 0, 2))
+            offset = -offset
         carrier = (
             2
             * np.pi

@@ -46,11 +46,10 @@ class LinkModel:
     def __init__(self, settings: SimSettings, capabilities: Capabilities) -> None:
         self.capabilities = capabilities
         self.world = World(settings)
-        self._sample_rate, self._noise_floor_db = (
-            settings.device.sample_rate,
-            settings.device.profile.noise_floor_db,
-        )
-        self._plan, self._settling = settings.device.band_plan, settings.device.settling_samples
+        self._sample_rate = settings.device.sample_rate
+        self._noise_floor_db = settings.device.profile.noise_floor_db
+        self._plan = settings.device.band_plan
+        self._settling = settings.device.settling_samples
         self._reporting = FaultyReporting(settings.scenario, settings.seed)
         self._draw = random.Random(settings.seed)  # for single numbers, ten times as fast as NumPy
         methods = self.capabilities.methods
@@ -79,7 +78,8 @@ class LinkModel:
         self._grants.append(grant)
 
     def next_report(self) -> Report:
-        grant, start = self._grants.popleft(), self._now
+        grant = self._grants.popleft()
+        start = self._now
         start_s = start / self._sample_rate
         energies_db: dict[int, float] = {}
         for _, channels in self._plan.looks(grant.sensed) if grant.sensing_samples else ():
@@ -87,7 +87,8 @@ class LinkModel:
             self._now += self._settling + samples
             energies_db.update((channel, self._sense(channel, samples)) for channel in channels)
         readings, used = grant.follow(energies_db)
-        results, truth = list[FrameResult](), Truth(self.world.busy)
+        results = list[FrameResult]()
+        truth = Truth(self.world.busy)
         if used:
             results, best_return = self._send(grant, start_s, used)
             is_interrupted = self.world.is_interrupted(used.channel, self._now)
@@ -110,8 +111,11 @@ class LinkModel:
     def _send(
         self, grant: Grant, start_s: float, choice: Choice
     ) -> tuple[list[FrameResult], float]:
-        channel, method, world = choice.channel, choice.method, self.world
-        frame_id, self._frame_id = self._frame_id, (self._frame_id + 1) % FRAME_IDS
+        channel = choice.channel
+        method = choice.method
+        world = self.world
+        frame_id = self._frame_id
+        self._frame_id = (self._frame_id + 1) % FRAME_IDS
         self._tracker.enter(
             SentFrame(grant.slot, start_s, frame_id, channel, method, self._lengths[method])
         )

@@ -27,14 +27,16 @@ NO_CHANGE = Change(1.0, 0.0)
 
 class MarkovPrimaries:
     def __init__(self, users: tuple[PrimaryUser, ...], seeds: np.random.SeedSequence) -> None:
-        self._users, self._occupancy = users, Occupancy(users, np.random.default_rng(seeds))
+        self._users = users
+        self._occupancy = Occupancy(users, np.random.default_rng(seeds))
         self._moments = np.random.default_rng(seeds.spawn(1)[0])
         self._levels = np.array([power_ratio(user.snr_db) for user in users])
         self._stays = np.array([(user.first_slot, user.last_slot or np.inf) for user in users]).T
 
     def begin_slot(self, slot: int, _start_s: float) -> np.ndarray:
         """Each channel's power while it is sensed."""
-        powers, self._moment = self._powers_in(slot), self._moments.random()
+        powers = self._powers_in(slot)
+        self._moment = self._moments.random()
         self._occupancy.step()
         self._slot = slot
         return powers
@@ -53,7 +55,8 @@ class RecordedPrimaries:
     """The recording repeats at its end."""
 
     def __init__(self, activity: Activity, speed: float) -> None:
-        self._times_s, self._period_s = activity.times_s / speed, activity.duration_s / speed
+        self._times_s = activity.times_s / speed
+        self._period_s = activity.duration_s / speed
         self._powers = 10 ** (activity.snr_db / 10)
 
     def begin_slot(self, _slot: int, start_s: float) -> np.ndarray:

@@ -51,10 +51,13 @@ def _convolve(burst: np.ndarray, taps: np.ndarray, margin: int) -> np.ndarray:
             a = b = c = d = spread(0)
             for antenna in range(transmitters):
                 for delay in range(delays):
-                    tap, at = taps[receiver, antenna, delay], delays + n - delay
-                    first, second = load(padded, (antenna, at)), load(padded, (antenna, at + LANES))
+                    tap = taps[receiver, antenna, delay]
+                    at = delays + n - delay
+                    first = load(padded, (antenna, at))
+                    second = load(padded, (antenna, at + LANES))
                     a, b = a + first * tap.real, b + first * tap.imag
-                    c, d = c + second * tap.real, d + second * tap.imag
+                    c = c + second * tap.real
+                    d = d + second * tap.imag
             store(heard, (receiver, n), a + times_j(b))
             store(heard, (receiver, n + LANES), c + times_j(d))
     return heard
@@ -83,7 +86,8 @@ def add_burst(
         samples.shape[1],
     )
     ramp = np.exp(1j * carrier_offset * np.arange(_BLOCK)).astype(np.complex64)
-    step, block = np.exp(1j * carrier_offset * _BLOCK), np.empty(_BLOCK, np.complex64)
+    step = np.exp(1j * carrier_offset * _BLOCK)
+    block = np.empty(_BLOCK, np.complex64)
     for antenna in range(len(samples)):
         turn = np.exp(1j * phase)
         for start in range(first, stop, _BLOCK):
@@ -92,7 +96,8 @@ def add_burst(
             weights = int((source - int(source)) * _SINC_PHASES)
             a = b = c = d = spread(0)
             for n in range(_SINC_TAPS):
-                at, weight = int(source) - (_SINC_TAPS // 2 - 1) + n, _SINCS[weights, n]
+                at = int(source) - (_SINC_TAPS // 2 - 1) + n
+                weight = _SINCS[weights, n]
                 a = a + load(faded, (antenna, at)) * weight
                 b = b + load(faded, (antenna, at + LANES)) * weight
                 c = c + load(faded, (antenna, at + 2 * LANES)) * weight

@@ -12,7 +12,8 @@ from cogradio.flowgraphs.sim.scenario import Scenario
 
 class FaultyReporting:
     def __init__(self, scenario: Scenario, seed: int) -> None:
-        self._scenario, self._rng = scenario, np.random.default_rng([seed, 200])
+        self._scenario = scenario
+        self._rng = np.random.default_rng([seed, 200])
         self._is_faithful = not (
             scenario.snr_bias_db
             or scenario.absurd_snr
@@ -36,11 +37,13 @@ class FaultyReporting:
         return due
 
     def release(self) -> tuple[FrameResult, ...]:
-        held, self._held = self._held, []
+        held = self._held
+        self._held = []
         return tuple(result for _, result in held)
 
     def _misreport(self, result: FrameResult) -> FrameResult:
-        true, error = result.measurements, self._scenario.snr_bias_db
+        true = result.measurements
+        error = self._scenario.snr_bias_db
         if true.snr_db is None:
             return result
         if self._rng.random() < self._scenario.absurd_snr:

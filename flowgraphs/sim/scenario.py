@@ -71,7 +71,8 @@ class Scenario(Struct, frozen=True):
     @property
     def recording_hints(self) -> dict[str, Any]:
         """What a raw recording's name may not say."""
-        rate, center = self.recording_rate, self.recording_center
+        rate = self.recording_rate
+        center = self.recording_center
         return {"sample_rate": rate, "center_hz": center, "format": self.recording_format}
 
     def breaks(self, method: str) -> bool:

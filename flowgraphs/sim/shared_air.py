@@ -32,7 +32,8 @@ class SharedAir:
         self._address = address
         self._realtime = realtime
         self.rx_gain_db = settings.device.first_rx_gain
-        self._settings, self._slot = settings, slot
+        self._settings = settings
+        self._slot = slot
         self._medium = Medium(settings, World(settings, self._slot))
         self._latency = math.floor(settings.device.profile.latency_s * settings.device.sample_rate)
         self._clock = WallClock(settings.device.sample_rate, _MOST_LAG_S)
@@ -46,7 +47,8 @@ class SharedAir:
 
     def set_channels(self, settings: SimSettings) -> None:
         self._settings, self._medium = settings, Medium(settings, World(settings, self._slot))
-        self._slot_start, self._tuning = 0, (settings.device.channels_hz[0], False)
+        self._slot_start = 0
+        self._tuning = (settings.device.channels_hz[0], False)
         self._former = self._tuning
 
     def now(self) -> int:
@@ -55,10 +57,8 @@ class SharedAir:
     def tune(self, frequency_hz: float, wide: bool = False) -> int:
         # Until it has settled it hears the old frequency, in the new width.
         self._former = self._tuning if wide == self._tuning[1] else (frequency_hz, wide)
-        self._tuning, self._settled = (
-            (frequency_hz, wide),
-            self._now + self._settings.device.settling_samples,
-        )
+        self._tuning = (frequency_hz, wide)
+        self._settled = self._now + self._settings.device.settling_samples
         return self._settled
 
     def set_rx_gain(self, gain_db: float) -> int:
@@ -70,7 +70,8 @@ class SharedAir:
         while self._now >= self._slot_start + self._slot:
             self._slot_start += self._slot
             self._medium.world.begin_slot(self._slot_start)
-        start, sending = self._now, self._sending
+        start = self._now
+        sending = self._sending
         edges = (self._slot_start + self._slot, self._settled, sending.start, sending.stop)
         self._now = min(start + self._step, *(edge for edge in edges if edge > start))
         if start in sending:
@@ -99,7 +100,8 @@ class SharedAir:
         return max(self._latency // 4, 1)
 
     def _sound(self, start: int, frequency_hz: float, wide: bool) -> np.ndarray:
-        count, settings = self._now - start, self._settings
+        count = self._now - start
+        settings = self._settings
         if wide:
             look = self._medium.plan.centres_hz.index(frequency_hz)
             return self._medium.look(FAR, look, count * settings.device.oversampling)
@@ -144,10 +146,8 @@ class SharedAir:
 
     def _propagate(self, note: Note) -> np.ndarray:
         """The channel holds for the whole burst."""
-        settings, channel = (
-            self._settings,
-            self._settings.device.channels_hz.index(note.frequency_hz),
-        )
+        settings = self._settings
+        channel = self._settings.device.channels_hz.index(note.frequency_hz)
         antennas = min(note.antennas, settings.device.antennas[NEAR])
         burst = (
             np.frombuffer(note.samples, np.complex64).reshape(note.antennas, -1)[:antennas].copy()

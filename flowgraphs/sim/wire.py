@@ -32,7 +32,9 @@ class Wire:
             context = stack.enter_context(zmq.Context())
             self._inward = stack.enter_context(context.socket(zmq.PULL))
             self._outward = stack.enter_context(context.socket(zmq.PUSH))
-            self._outward.immediate, self._outward.linger, self._outward.reconnect_ivl = 1, 100, 10
+            self._outward.immediate = 1
+            self._outward.linger = 100
+            self._outward.reconnect_ivl = 10
             stack.enter_context(bound(self._inward, air_endpoint(air, address)))
             self._outward.connect(air_endpoint(air, 3 - address))
             self.close = stack.pop_all().close

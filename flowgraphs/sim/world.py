@@ -24,12 +24,17 @@ class World:
     def __init__(self, settings: SimSettings, turn: int = TURN_SAMPLES) -> None:
         scenario = self._scenario = settings.scenario
         fading, primaries, losses, own = np.random.SeedSequence(settings.seed).spawn(4)
-        self._losses, self.rng = np.random.default_rng(losses), np.random.default_rng(own)
-        self._sample_rate, self._fading = settings.device.sample_rate, np.random.default_rng(fading)
-        self._seeds, self._paths = primaries, dict[tuple[float, float], Channel]()
+        self._losses = np.random.default_rng(losses)
+        self.rng = np.random.default_rng(own)
+        self._sample_rate = settings.device.sample_rate
+        self._fading = np.random.default_rng(fading)
+        self._seeds = primaries
+        self._paths = dict[tuple[float, float], Channel]()
         self._populate(settings, primaries)
         self.floor = 1.0  # the receivers' noise, over the profile's
-        self._turn, self._slot, self.loses_feedback = turn, 0, False
+        self._turn = turn
+        self._slot = 0
+        self.loses_feedback = False
         self.begin_slot(0)
         self.distortion = (
             0.0 if scenario.distortion_db is None else power_ratio(scenario.distortion_db)
@@ -51,13 +56,12 @@ class World:
         self.begin_slot(self._start)
 
     def _populate(self, settings: SimSettings, seeds: np.random.SeedSequence) -> None:
-        scenario, channels_hz, count = (
-            settings.scenario,
-            settings.device.channels_hz,
-            len(settings.device.channels_hz),
-        )
+        scenario = settings.scenario
+        channels_hz = settings.device.channels_hz
+        count = len(settings.device.channels_hz)
         self._primaries = build_primaries(scenario, channels_hz, self._sample_rate, seeds)
-        self._powers, self.busy = [0.0] * count, (False,) * count
+        self._powers = [0.0] * count
+        self.busy = (False,) * count
         fresh = build_channels(
             scenario, count, settings.device.antennas, self._sample_rate, self._fading
         )
@@ -69,7 +73,8 @@ class World:
         self.channels = list(self._paths.values())
 
     def begin_slot(self, start: int) -> None:
-        scenario, self._start = self._scenario, start
+        scenario = self._scenario
+        self._start = start
         if self._primaries:
             powers = self._primaries.begin_slot(self._slot, start / self._sample_rate)
             self._powers, self.busy = powers.tolist(), tuple((powers > 0).tolist())

@@ -62,5 +62,6 @@ def channel_activity(
     file.check_digest(lambda *_: None)
     bands = [(hz - width_hz / 2, hz + width_hz / 2) for hz in channels_hz]
     found = Scanner(file, narrowest_hz=width_hz).scan(bands, lambda *_: None)
-    tables, noises = [b.signals() for b in found.bands], [b.noise for b in found.bands]
+    tables = [b.signals() for b in found.bands]
+    noises = [b.noise for b in found.bands]
     return timeline(tables, noises, found.tunings[-1][1])

@@ -36,7 +36,8 @@ class Background(NamedTuple):
 
 
 def measure_background(spectra: Spectra, spans: list[range]) -> Background:
-    size, step = spectra.size, spectra.file.step
+    size = spectra.size
+    step = spectra.file.step
     excerpts = _excerpts(spectra, spans)
     dc = _offsets(excerpts)
     views = [spectra.of(excerpt, dc) for excerpt in excerpts]
@@ -124,8 +125,10 @@ def _least_plausible(level: np.ndarray) -> np.ndarray:
 
 def _excerpts(spectra: Spectra, spans: list[range]) -> list[np.ndarray]:
     """Samples from all over the spans, or nearly all of them if they are few."""
-    size, file = spectra.size, spectra.file
-    length, places = max(_EXCERPT, 2 * _TILE * size) + size // 2, []
+    size = spectra.size
+    file = spectra.file
+    length = max(_EXCERPT, 2 * _TILE * size) + size // 2
+    places = []
     for span in spans:
         settled = span.start + int(min(0.02 * len(span), 0.1 * file.sample_rate))
         places.append(np.arange(settled, span.stop - size - size // 2, length))
@@ -156,13 +159,16 @@ def _separate_carriers(
     level: np.ndarray, tiles: np.ndarray, least: float, dc_power: float
 ) -> tuple[np.ndarray, list[Carrier]]:
     """The noise under the peaks of `level`, and those peaks, which it raises to their median."""
-    size, noise, carriers = len(level), level.copy(), []
+    size = len(level)
+    noise = level.copy()
+    carriers = []
     filled = np.maximum(level, _least_plausible(level))
     baseline = grey_opening(filled, int(_WIDEST_CARRIER * size) | 1, mode="wrap")
     ratio = level / np.maximum(baseline, max(least, baseline.mean() / 4))
     for first, stop in runs(ratio > 2):
         usual = np.maximum(np.median(tiles[:, first:stop], axis=0), level[first:stop])
-        bins, excess = np.arange(first, stop), usual - baseline[first:stop]
+        bins = np.arange(first, stop)
+        excess = usual - baseline[first:stop]
         middle = size // 2
         spike = first <= middle < stop and level[middle] > level[[middle - 2, middle + 2]].sum()
         if spike and (ratio[middle] < 300 or excess.sum() / size < dc_power):
@@ -170,7 +176,8 @@ def _separate_carriers(
             level[first:stop] = np.minimum(2 * usual, 10 * level[first:stop])
         elif ratio[first:stop].max() > 4:
             excess = np.minimum(excess, 10 * level[first:stop])
-            centroid, power = float(bins @ excess / excess.sum()), float(excess.sum() / size)
+            centroid = float(bins @ excess / excess.sum())
+            power = float(excess.sum() / size)
             carriers.append(Carrier(int(first), int(stop), centroid, power))
             noise[first:stop], level[first:stop] = baseline[first:stop], excess + noise[first:stop]
     return noise, carriers

@@ -11,7 +11,8 @@ class Band:
     """A range of frequencies that is searched as if nothing lay outside it."""
 
     def __init__(self, low_hz: float, high_hz: float, joiner: BurstJoiner) -> None:
-        self._edges, self.joiner = (low_hz, high_hz), joiner
+        self._edges = (low_hz, high_hz)
+        self.joiner = joiner
         self.carriers: np.ndarray = np.empty((0, 6))
 
     def tune(self, center: float, rate: float, background: Background) -> bool:
@@ -22,20 +23,25 @@ class Band:
         guard = min(2, (high - low) / 4)
         first = int(np.clip(np.ceil(low + guard) if low > 0 else 0, 0, size - 1))
         stop = int(np.clip(high - guard + 1 if high < size else size, first + 1, size))
-        self._bins, self._rate, self._background = slice(first, stop), rate, background
+        self._bins = slice(first, stop)
+        self._rate = rate
+        self._background = background
         self._hz = lambda place: center + rate * (place / size - 0.5)
         self.noise = float(background.noise[first:stop].sum()) / size
         return high > 0 and low < size
 
     def search(self, first: int, stop: int, whole: Chunk) -> None:
         """Take the chunk from sample `first` to `stop`."""
-        bins, rate, signals = self._bins, self._rate, []
+        bins = self._bins
+        rate = self._rate
+        signals = []
         chunk = whole._replace(
             ratios=np.ascontiguousarray(whole.ratios[:, bins]),
             states=np.ascontiguousarray(whole.states[:, bins]),
             level=whole.level[bins],
         )
-        hz, carriers = self._hz, self._background.carriers
+        hz = self._hz
+        carriers = self._background.carriers
         for start, end, centroid, low, high, power, tonal in set(find_pulses(chunk)):
             centroid += bins.start
             wavering = carriers and any(
@@ -49,7 +55,8 @@ class Band:
         self.joiner.add(signals, first / rate, stop / rate)
 
     def note_carriers(self, start_s: float, end_s: float) -> None:
-        first, stop = self._bins.start, self._bins.stop
+        first = self._bins.start
+        stop = self._bins.stop
         for low, high, middle, power in self._background.carriers:
             shared = min(high, stop) - max(low, first)
             if first - 0.5 <= middle < stop - 0.5 or 2 * shared > stop - first:

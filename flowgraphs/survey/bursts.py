@@ -50,7 +50,8 @@ class Signal:
         self.start, self.end = min(part.start for part in parts), max(part.end for part in parts)
 
     def _blend(self, other: "Signal", airtime: float) -> None:
-        mine, theirs = self.power * self.airtime, other.power * other.airtime
+        mine = self.power * self.airtime
+        theirs = other.power * other.airtime
         share = theirs / (mine + theirs)
         if 0.25 < other.power / self.power < 4 and (self.tonal or not self.meets(other)):
             self.low, self.high = min(self.low, other.low), max(self.high, other.high)
@@ -59,7 +60,8 @@ class Signal:
             self.high += (other.high - self.high) * share
         self.tonal = other.tonal if share > 0.5 else self.tonal
         self.frequency += (other.frequency - self.frequency) * share
-        self.power, self.airtime = (mine + theirs) / airtime, airtime
+        self.power = (mine + theirs) / airtime
+        self.airtime = airtime
 
     def meets(self, other: "Signal") -> bool:
         return self.low <= other.high and other.low <= self.high
@@ -70,7 +72,9 @@ class BurstJoiner:
 
     def __init__(self, row_s: float, shortest_s: float, gap_s: float | None) -> None:
         """`row_s` is the spectrogram's step; `gap_s` replaces the rules for pauses."""
-        self._row_s, self._shortest_s, self._gap_s = row_s, shortest_s, gap_s
+        self._row_s = row_s
+        self._shortest_s = shortest_s
+        self._gap_s = gap_s
         self._longest_gap_s = max(gap_s or 0, _KEYED_GAP_S) + 2 * row_s
         self._open: list[Signal] = []
         self._closed = array("d")
@@ -108,12 +112,14 @@ class BurstJoiner:
         """A short pulse can show in several places: as harmonics, or as patches of a wide band."""
         pulses = sorted(pulses, key=attrgetter("start", "frequency"))
         slack = 1.5 * self._row_s
-        starts, parts = [pulse.start for pulse in pulses], set()
+        starts = [pulse.start for pulse in pulses]
+        parts = set()
         for whole in sorted(pulses, key=_POWER, reverse=True):
             short = whole.airtime < _KEYED_PULSE_S and start < whole.start and whole.end < end
             if whole in parts or not short:
                 continue
-            first, stop = bisect(starts, whole.start - slack), bisect(starts, whole.end + slack)
+            first = bisect(starts, whole.start - slack)
+            stop = bisect(starts, whole.end + slack)
             for part in pulses[first:stop]:
                 if part is whole or part in parts or part.end > whole.end + slack:
                     continue
@@ -124,7 +130,8 @@ class BurstJoiner:
         return [pulse for pulse in pulses if pulse not in parts]
 
     def _continues(self, burst: Signal, pulse: Signal) -> bool:
-        gap, contrast = pulse.start - burst.end, pulse.power / burst.power
+        gap = pulse.start - burst.end
+        contrast = pulse.power / burst.power
         most = _BY_PRODUCT if gap > -2 * self._row_s else 10
         if not 1 / most < contrast < most:
             return False
@@ -135,7 +142,8 @@ class BurstJoiner:
             apart = abs(pulse.frequency - burst.frequency)
             if apart > SHIFT_HZ or not 0.25 < contrast < 4:
                 return False
-            late, overlap = (pulse.start - burst.start) / self._row_s, -gap / self._row_s
+            late = (pulse.start - burst.start) / self._row_s
+            overlap = -gap / self._row_s
             if tones and (late <= 8 or (-2 <= overlap <= 4 and shorter < TONE_S)):
                 return True  # they start together, or one hands over to the other
             twins = late <= 2 and abs(pulse.end - burst.end) <= 2 * self._row_s
@@ -153,7 +161,8 @@ class BurstJoiner:
         ended = [burst for burst in self._open if burst.end < before]
         for burst in sorted(ended, key=_POWER):
             self._open.remove(burst)
-            earliest, latest = burst.start - self._row_s, burst.end + self._row_s
+            earliest = burst.start - self._row_s
+            latest = burst.end + self._row_s
             for other in self._open:
                 if other.start <= latest and earliest <= other.end and self._one(burst, other):
                     other.absorb(burst)
@@ -165,9 +174,11 @@ class BurstJoiner:
     def _one(self, first: Signal, second: Signal) -> bool:
         """Of two that touch in time: is one the other's second tone, image or splatter?"""
         weak, strong = (first, second) if first.power < second.power else (second, first)
-        length, contrast = strong.end - strong.start, strong.power / weak.power
+        length = strong.end - strong.start
+        contrast = strong.power / weak.power
         slack = 2 * self._row_s + min(0.1 * length, _LONGEST_FADE_S)
-        late, early = weak.start - strong.start, strong.end - weak.end
+        late = weak.start - strong.start
+        early = strong.end - weak.end
         apart = max(weak.low - strong.high, strong.low - weak.high)
         # One tone may lead in or trail off alone.
         leeway = slack + length * (0.3 if weak.tonal and strong.tonal else 0.05)

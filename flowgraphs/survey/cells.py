@@ -8,7 +8,8 @@ from cogradio.flowgraphs.survey.spectra import BLOCKS
 
 IDLE, SPILL, FAINT, CLEAR = range(4)  # CLEAR stands out within one row
 _FALSE_ALARM = 1e-13  # for each tile, of which 4 GB has about 10^10
-_NOISE_ERROR, _LEAST_RATIO = 1.2, 2.5
+_NOISE_ERROR = 1.2
+_LEAST_RATIO = 2.5
 _SIDES = (1, 4, 16, 64)
 _MOST_CELLS = 256  # more would gain nothing against _LEAST_RATIO
 _GROUPS = 64  # of bins, between which spill is worked out
@@ -17,7 +18,8 @@ _LOUD = np.float32(50)  # the least ratio whose spill matters
 
 class CellDetector:
     def __init__(self, level: np.ndarray) -> None:
-        self.level, size = level, len(level)
+        self.level = level
+        size = len(level)
         # Of each bin's busy cells: their power above the background, and their number.
         self.tally = np.zeros((2, size))
         # Limits on the sum of n cells, in one bin and in several. Under a Hann window it takes
@@ -46,12 +48,17 @@ def _mark_spill(
     ratios: np.ndarray, level: np.ndarray, skirts: np.ndarray, states: np.ndarray
 ) -> None:
     """Divide by `level`, and set aside cells that a stronger signal in their row explains."""
-    groups, size = len(skirts), len(level)
-    width, scale = size // groups, np.float32(1) / level
-    skirt, loud = np.empty(groups, np.float32), np.empty(size, np.float32)
+    groups = len(skirts)
+    size = len(level)
+    width = size // groups
+    scale = np.float32(1) / level
+    skirt = np.empty(groups, np.float32)
+    loud = np.empty(size, np.float32)
     shift = np.uint32(np.log2(width) + 0.5)  # from a bin to its group
     for row in range(len(ratios)):
-        ratio, state, count = ratios[row], states[row], 0
+        ratio = ratios[row]
+        state = states[row]
+        count = 0
         for n in range(size):
             ratio[n] *= scale[n]
             count += ratio[n] > _LOUD
@@ -82,21 +89,28 @@ def _mark_tiles(
     A tile is judged by the cells that no smaller one has claimed, so that a strong signal does
     not spread to the whole of each large tile that it touches.
     """
-    size, is_busy = ratios.shape[1], False
+    size = ratios.shape[1]
+    is_busy = False
     for top in range(0, len(ratios), _SIDES[-1]):
-        ratio, state = ratios[top : top + _SIDES[-1]], states[top : top + _SIDES[-1]]
+        ratio = ratios[top : top + _SIDES[-1]]
+        state = states[top : top + _SIDES[-1]]
         sums, counts = _unclaimed(ratio.ravel(), state.ravel())  # in tiles one bin wide
         for height in _SIDES:
             if height > 1:
-                sums, counts = _add_four_rows(sums, size), _add_four_rows(counts, size)
-            tiles, cells = sums, counts
+                sums = _add_four_rows(sums, size)
+                counts = _add_four_rows(counts, size)
+            tiles = sums
+            cells = counts
             for width in _SIDES:
                 if height * width > _MOST_CELLS:
                     break
                 if width > 1:
-                    tiles, cells = _add_four_bins(tiles), _add_four_bins(cells)
+                    tiles = _add_four_bins(tiles)
+                    cells = _add_four_bins(cells)
                 for tile in _passing(tiles, cells, limits[min(width - 1, 1)]):
-                    is_busy, tiles[tile], cells[tile] = True, 0, 0
+                    is_busy = True
+                    tiles[tile] = 0
+                    cells[tile] = 0
                     line, first = divmod(tile * width, size)
                     for n in range(first, first + width):
                         sums[line * size + n] = counts[line * size + n] = 0
@@ -110,7 +124,8 @@ def _mark_tiles(
 
 @kernel
 def _unclaimed(ratios: np.ndarray, states: np.ndarray) -> Arrays:
-    sums, counts = np.empty(len(ratios), np.float32), np.empty(len(ratios), np.float32)
+    sums = np.empty(len(ratios), np.float32)
+    counts = np.empty(len(ratios), np.float32)
     for n in range(len(ratios)):
         counts[n] = free = np.float32(states[n] == IDLE)
         sums[n] = ratios[n] * free
@@ -119,9 +134,11 @@ def _unclaimed(ratios: np.ndarray, states: np.ndarray) -> Arrays:
 
 @kernel
 def _passing(sums: np.ndarray, counts: np.ndarray, limits: np.ndarray) -> list[int]:
-    found, least = [], limits[0]
+    found = []
+    least = limits[0]
     for first in range(0, len(sums), 256):
-        some, suspects = sums[first : first + 256], np.int32(0)
+        some = sums[first : first + 256]
+        suspects = np.int32(0)
         for n in range(len(some)):
             suspects = np.int32(suspects + (some[n] > least))
         for n in range(len(some) if suspects else 0):
@@ -135,7 +152,8 @@ def _add_four_rows(values: np.ndarray, size: int) -> np.ndarray:
     rows = len(values) // size
     sums = np.zeros(-(-rows // 4) * size, np.float32)
     for row in range(rows):
-        source, target = values[row * size :], sums[row // 4 * size :]
+        source = values[row * size :]
+        target = sums[row // 4 * size :]
         for n in range(size):
             target[n] += source[n]
     return sums

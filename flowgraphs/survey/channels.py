@@ -71,7 +71,8 @@ def separate_bursts(bursts: np.ndarray, channels: list[Hump], found: Scan) -> np
     """The whole band's bursts, but each channel's own wherever two of them were busy at once."""
     if len(channels) < 2:
         return bursts
-    tables, owns = [], []
+    tables = []
+    owns = []
     busy, unlike, inside = np.zeros((3, len(bursts)), int)
     for channel, band in zip(channels, found.bands, strict=True):
         table = band.joiner.table()
@@ -99,7 +100,8 @@ def separate_bursts(bursts: np.ndarray, channels: list[Hump], found: Scan) -> np
 
 def _humps(whole: Scan) -> list[Hump]:
     hz, energy, scatter = whole.spectrum
-    heights, half = energy + scatter, whole.bin_hz / 2
+    heights = energy + scatter
+    half = whole.bin_hz / 2
     summits = np.flatnonzero((heights == grey_dilation(heights, 3)) & (energy > scatter))
     peaks: list[int] = []
     for summit in summits[np.argsort(-heights[summits])]:
@@ -126,7 +128,8 @@ def _without_specks(humps: list[Hump], whole: Scan) -> list[Hump]:
 
     It would take a further pass to rule them out.
     """
-    least, signals = LEAST_ENERGY * whole.bands[0].noise, whole.bands[0].signals()
+    least = LEAST_ENERGY * whole.bands[0].noise
+    signals = whole.bands[0].signals()
     energies = signals[:, POWER] * (signals[:, END] - signals[:, START]) * whole.sample_rate
     faint = signals[energies < 10 * least]
     return [h for h in humps if h.energy > least or within(faint, h.frequency, h.width).any()]
@@ -134,7 +137,8 @@ def _without_specks(humps: list[Hump], whole: Scan) -> list[Hump]:
 
 def _bridged(humps: list[Hump], signals: np.ndarray) -> list[Hump]:
     """Join the humps in the spectrum of brief, wide packets, such as the subcarriers of OFDM."""
-    lengths, channels = signals[:, END] - signals[:, START], humps[:1]
+    lengths = signals[:, END] - signals[:, START]
+    channels = humps[:1]
     reach = 0.8 * (signals[:, HIGH] - signals[:, LOW])  # a tenth of the power lies further out
     for above in humps[1:]:
         first, second = (
@@ -157,7 +161,10 @@ def _independent(humps: list[Hump], found: Scan) -> list[Hump]:
     for strong, weak in combinations(order, 2):
         if strong not in channels or weak not in channels:
             continue
-        a, b, main, other = tables[strong], tables[weak], channels[strong], channels[weak]
+        a = tables[strong]
+        b = tables[weak]
+        main = channels[strong]
+        other = channels[weak]
         tones = max(humps[strong].width, other.width) <= _TONE_BINS * found.bin_hz
         slack = TONE_S if tones else 1 / found.bin_hz
         near = max(other.low - main.high, main.low - other.high) < SHIFT_HZ

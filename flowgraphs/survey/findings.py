@@ -11,7 +11,8 @@ START, END, FREQUENCY, LOW, HIGH, POWER = range(6)
 MAX_BURSTS = 500_000
 MAX_LISTED = 50_000
 MAX_CHANNELS = 10_000
-_MIN_CHANGES, _MIN_SLOTS = 5, 30
+_MIN_CHANGES = 5
+_MIN_SLOTS = 30
 
 Progress = Callable[[str, float], None]  # a stage, and the share of it that is done
 
@@ -58,7 +59,8 @@ class Picture:
     def begin(
         self, rows: int, duration_s: float, frequencies_hz: np.ndarray, retuned: bool = False
     ) -> None:
-        self.duration_s, self.retuned = duration_s, retuned
+        self.duration_s = duration_s
+        self.retuned = retuned
         self._rows, bins = rows, len(frequencies_hz)
         self._columns = np.arange(0, bins, -(-bins // self.SIZE))
         self.frequencies_hz = self._narrowed(frequencies_hz[np.newaxis])[0]

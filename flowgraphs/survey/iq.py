@@ -19,7 +19,8 @@ from cogradio.flowgraphs.survey.spectra import Spectra
 log = logging.getLogger(__name__)
 
 _SHORTEST = 100  # samples; anything briefer is a click
-_CHANNEL_BINS, _MOST_BINS = 16, 2**14
+_CHANNEL_BINS = 16
+_MOST_BINS = 2**14
 
 
 class Scan(NamedTuple):
@@ -49,7 +50,8 @@ class Scanner:
             raise InputError(
                 f"{file.path} retunes after {shortest} samples, too few for a noise floor"
             )
-        self._file, self._gap_s = file, gap_s
+        self._file = file
+        self._gap_s = gap_s
         self._size = _block_size(file.sample_rate, narrowest_hz, file.count, shortest)
         self._spectra = Spectra(file, self._size)
         self._backgrounds: dict[float, Background] = {}  # by centre
@@ -59,7 +61,9 @@ class Scanner:
         self, edges: list[tuple[float, float]], progress: Progress, picture: Picture | None = None
     ) -> Scan:
         """`edges` are each band's (low, high) in Hz. Only a first pass draws a whole picture."""
-        count, rate, size = self._file.count, self._file.sample_rate, self._size
+        count = self._file.count
+        rate = self._file.sample_rate
+        size = self._size
         if picture:
             offsets = (np.arange(size) - size // 2) * rate / size
             picture.begin(-(-count // size), count / rate, offsets, len(self._tunings) > 1)
@@ -123,9 +127,13 @@ class Scanner:
 
 def _spectrum(detectors: dict[float, CellDetector], bin_hz: float) -> np.ndarray:
     """The tallies of all tunings on one grid, with an empty bin at each end of each."""
-    origin, places, parts = min(detectors), [], []
+    origin = min(detectors)
+    places = []
+    parts = []
     for center, detector in detectors.items():
-        (excess, cells), level, half = detector.tally, detector.level, len(detector.level) // 2
+        (excess, cells) = detector.tally
+        level = detector.level
+        half = len(detector.level) // 2
         places.append(round((center - origin) / bin_hz) + np.arange(-half - 1, half + 1))
         part = np.array([np.maximum(excess, 0), 3 * np.sqrt(cells + 1)]) * level
         parts.append(np.pad(part, ((0, 0), (1, 1))))

@@ -44,13 +44,16 @@ class Chunk(NamedTuple):
 @kernel
 def find_pulses(chunk: Chunk) -> list[Pulse]:
     """One that shows in several regions may be listed for each."""
-    ratios, size, found = chunk.ratios, chunk.size, []
+    ratios = chunk.ratios
+    size = chunk.size
+    found = []
     labels, boxes = label_regions(chunk.states)
     taken = np.zeros(len(ratios), np.float32)  # rows that are one pulse from edge to edge
     for label, (first_row, stop_row, low, high) in enumerate(boxes):
         if _sum(taken[first_row:stop_row]) == stop_row - first_row:
             continue
-        top, bottom = max(first_row - _REACH, 0), min(stop_row + _REACH, len(ratios))
+        top = max(first_row - _REACH, 0)
+        bottom = min(stop_row + _REACH, len(ratios))
         patch, series, looks, snr = follow(
             ratios, chunk.states, labels, label + 1, top, bottom, low, high
         )
@@ -61,12 +64,14 @@ def find_pulses(chunk: Chunk) -> list[Pulse]:
             rough = _rough_edges(chunk, cells, top + first)
             centroid, _, _, _, energy = _describe(cells, chunk.level, low)
             for start, end in _finer_edges(chunk, rough[0], rough[1], energy):
-                above, below = start // size, -(-end // size)
+                above = start // size
+                below = -(-end // size)
                 brief = len(cells) <= 3 and end - start <= 2 * size and (start, end) != rough
                 if brief and _stands_alone(chunk, start, end):
                     # Of a brief, wide pulse only patches stand out, so take the whole of its rows.
                     taken[above:below] = 1
-                    own, first_bin = ratios[above:below], 0
+                    own = ratios[above:below]
+                    first_bin = 0
                 elif centroid >= 0 and energy > LEAST_ENERGY * chunk.level[round(centroid)]:
                     own = cells[max(above - top - first, 0) : max(below - top - first, 0)]
                     first_bin = low
@@ -94,18 +99,22 @@ def _rough_edges(chunk: Chunk, cells: np.ndarray, top: int) -> tuple[int, int]:
 @kernel
 def _finer_edges(chunk: Chunk, start: int, end: int, energy: float) -> list[tuple[int, int]]:
     """The parts of a stretch in which the power of the whole band bears it out."""
-    power, whole = energy / (end - start), [(start, end)]
+    power = energy / (end - start)
+    whole = [(start, end)]
     if _is_loud(chunk, start, end, chunk.quiet + power / _DYNAMIC_RANGE):
         return whole[:0]  # a by-product of something far stronger
     brief = end - start <= 3 * chunk.size
     if not power > (0.05 if brief else 1) * chunk.quiet:
         return whole
-    reach, off = chunk.size * (1 if brief else 2), max(chunk.quiet, power * _DYNAMIC_RANGE / 3)
-    origin, edges = max(start - reach, 0), []
+    reach = chunk.size * (1 if brief else 2)
+    off = max(chunk.quiet, power * _DYNAMIC_RANGE / 3)
+    origin = max(start - reach, 0)
+    edges = []
     near = chunk.envelope[origin // CELL : (end + reach) // CELL] / np.float32(off)
     for a, b in stretches(near, CELL / 2, max(power / off, 1.5)):
         # What goes on to the end of the reach is another signal's doing.
-        rise, fall = origin + a * CELL if a else start, origin + b * CELL if b < len(near) else end
+        rise = origin + a * CELL if a else start
+        fall = origin + b * CELL if b < len(near) else end
         if rise < fall:
             edges.append((rise, fall))
     return edges if edges else whole
@@ -117,7 +126,8 @@ def _pulse(
 ) -> tuple[bool, Pulse]:
     """Whether the cells hold a signal, and what it would be."""
     centroid, low, high, filled, energy = _describe(cells, chunk.level, first_bin)
-    size, length = chunk.size, max(end - start, chunk.size / 4)
+    size = chunk.size
+    length = max(end - start, chunk.size / 4)
     snr = energy * size / (filled * length * chunk.level[round(centroid)]) if filled > 0 else 0.0
     # Noise itself swells briefly over much of the band, as when a tuner starts.
     swell = high - low > size / 3 and filled > 8 and length < 64 * size
@@ -128,7 +138,8 @@ def _pulse(
 
 @kernel
 def _stands_alone(chunk: Chunk, start: int, end: int) -> bool:
-    size, limit = chunk.size, 2 * chunk.quiet
+    size = chunk.size
+    limit = 2 * chunk.quiet
     return not (
         _is_loud(chunk, start - size, start, limit) or _is_loud(chunk, end, end + size, limit)
     )
@@ -159,7 +170,8 @@ def _describe(patch: np.ndarray, level: np.ndarray, low: int) -> tuple[float, ..
         energy += spectrum[n] * level[low + n]
         # What is within the noise's scatter would only widen the band.
         spectrum[n] = max(spectrum[n] - len(patch) ** 0.5, 0) * level[low + n]
-        total, moment = total + spectrum[n], moment + n * spectrum[n]
+        total = total + spectrum[n]
+        moment = moment + n * spectrum[n]
     for n in range(len(spectrum)):
         first = n if below <= 0.05 * total else first
         last = n if below < 0.95 * total else last

@@ -17,7 +17,9 @@ def label_regions(states: np.ndarray) -> tuple[np.ndarray, list[tuple[int, int, 
 
     Unlike `scipy.ndimage.label`, a kernel can call it, and idle rows cost little.
     """
-    (rows, size), boxes, label = states.shape, [], 0
+    (rows, size) = states.shape
+    boxes = []
+    label = 0
     labels = np.empty(states.shape, np.int32)
     for row in range(rows):
         for n in range(size):
@@ -42,7 +44,10 @@ def _has_unlabelled(labels: np.ndarray) -> bool:
 def _fill(labels: np.ndarray, label: int, top: int, seed: int) -> tuple[int, int, int, int]:
     """Label the region that begins at a cell, a run of bins at a time."""
     rows, size = labels.shape
-    waiting, bottom, low, high = [(top, seed, seed + 1)], top, seed, seed
+    waiting = [(top, seed, seed + 1)]
+    bottom = top
+    low = seed
+    high = seed
     while waiting:
         row, n, until = waiting.pop()
         while n < until:
@@ -54,7 +59,9 @@ def _fill(labels: np.ndarray, label: int, top: int, seed: int) -> tuple[int, int
                 while n < size and labels[row, n] == _UNLABELLED:
                     labels[row, n] = label
                     n += 1
-                bottom, low, high = max(bottom, row + 1), min(low, first), max(high, n)
+                bottom = max(bottom, row + 1)
+                low = min(low, first)
+                high = max(high, n)
                 for beside in (row - 1, row + 1):
                     if top <= beside < rows:
                         waiting.append((beside, max(first - 1, 0), min(n + 1, size)))
@@ -72,29 +79,37 @@ def follow(
     Bins count by how often the region holds them. With the levels come the number of independent
     readings in each, and the region's SNR.
     """
-    rows, bins = bottom - top, high - low
-    patch, series = np.empty((rows, bins), np.float32), np.empty(rows, np.float32)
-    weights, held = np.zeros(bins, np.float32), np.empty(rows, np.uint8)
+    rows = bottom - top
+    bins = high - low
+    patch = np.empty((rows, bins), np.float32)
+    series = np.empty(rows, np.float32)
+    weights = np.zeros(bins, np.float32)
+    held = np.empty(rows, np.uint8)
     for row in range(rows):
         # Loops over slices, from 0, are the ones that LLVM vectorises.
-        ratio, state = ratios[top + row, low:high], states[top + row, low:high]
-        owners, clearest = labels[top + row, low:high], np.uint8(0)
+        ratio = ratios[top + row, low:high]
+        state = states[top + row, low:high]
+        owners = labels[top + row, low:high]
+        clearest = np.uint8(0)
         for n in range(bins):
-            own, value = owners[n] == np.int32(label), ratio[n]
+            own = owners[n] == np.int32(label)
+            value = ratio[n]
             patch[row, n] = value if own | (state[n] == IDLE) else np.float32(1)
             weights[n] += np.float32(own)
             clearest = max(clearest, np.uint8(state[n] * own))
         held[row] = clearest
     total = squares = snr = busy = 0.0
     for weight in weights:
-        total, squares = total + float(weight), squares + float(weight * weight)
+        total = total + float(weight)
+        squares = squares + float(weight * weight)
     for row in range(rows):
         level = np.float32(0)
         for n in range(bins):
             level += patch[row, n] * weights[n]
         series[row] = level / total
         if held[row]:
-            snr, busy = snr + min(series[row] - 1, _STRONG), busy + 1
+            snr = snr + min(series[row] - 1, _STRONG)
+            busy = busy + 1
     looks = max(2.0, total**2 / squares)
     for row in range(rows):
         if held[row] == CLEAR:  # it has passed a stricter test already
@@ -126,12 +141,15 @@ def stretches(series: np.ndarray, looks: float, snr: float) -> list[tuple[int, i
     This is Viterbi's algorithm for two states, which needs only the lead of one over the other.
     """
     snr = min(snr, _STRONG)
-    slope, cost = looks * snr / (1 + snr), looks * np.log1p(snr)
-    leads, lead = np.empty(len(series), np.float32), -_SWITCH / 2
+    slope = looks * snr / (1 + snr)
+    cost = looks * np.log1p(snr)
+    leads = np.empty(len(series), np.float32)
+    lead = -_SWITCH / 2
     for n in range(len(series)):
         lead = min(max(lead, -_SWITCH), _SWITCH) + slope * series[n] - cost
         leads[n] = lead
-    found, stop = [], len(series) if lead > _SWITCH / 2 else 0
+    found = []
+    stop = len(series) if lead > _SWITCH / 2 else 0
     for n in range(len(series) - 1, -1, -1):
         if not stop and leads[n] > _SWITCH:
             stop = n + 1

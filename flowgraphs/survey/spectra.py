@@ -19,7 +19,8 @@ ABSURD = np.float32(1e24)  # a power above this would overflow, and counts as no
 
 class Spectra:
     def __init__(self, file: IqFile, size: int) -> None:
-        self.file, self.size = file, size
+        self.file = file
+        self.size = size
         self.chunk = max(_CHUNK, 64 * size)  # samples
         self._periodogram = Periodogram(np.hanning(size + 1)[:-1])
         self._piece = max(_PIECE, size)
@@ -44,7 +45,9 @@ class Spectra:
 
     def _with_margins(self, start: int, span: range) -> np.ndarray:
         """The overlap is kept, not read again: an archive would have to be unpacked anew."""
-        samples, origin, kept = self._samples, start - self.size // 4, self.size // 2
+        samples = self._samples
+        origin = start - self.size // 4
+        kept = self.size // 2
         if start == span.start:
             kept = self.size // 4
             samples[:, :kept] = 0
@@ -64,7 +67,9 @@ def _blocks(samples: np.ndarray, dc: np.ndarray, size: int) -> tuple[np.ndarray,
 
     Cells of zeros or with a NaN become silence.
     """
-    antennas, rows, cells = len(samples), samples.shape[1] // size, size // CELL
+    antennas = len(samples)
+    rows = samples.shape[1] // size
+    cells = size // CELL
     blocks = np.empty(rows * antennas * BLOCKS * size, np.complex64)
     envelope = np.zeros(rows * cells + cells // 2, np.float32)
     for antenna in range(antennas):
@@ -75,9 +80,11 @@ def _blocks(samples: np.ndarray, dc: np.ndarray, size: int) -> tuple[np.ndarray,
             begins = _place(after, half - after, antenna, antennas, size)
             for n in range(0, size // 2, CELL):
                 at = half * (size // 2) + n
-                early, late = load(samples, (antenna, at)), load(samples, (antenna, at + LANES))
+                early = load(samples, (antenna, at))
+                late = load(samples, (antenna, at + LANES))
                 raw = _energy(early, late)
-                early, late = early - dc[antenna], late - dc[antenna]
+                early = early - dc[antenna]
+                late = late - dc[antenna]
                 if 0 < raw < ABSURD:
                     envelope[at // CELL] += max(_energy(early, late), _TINY)
                 else:

@@ -63,7 +63,8 @@ def _survey_iq(
     bursts = found.bands[0].joiner.table()
     carriers = found.bands[0].carriers
     if channels:  # in a pass of their own, since narrow ones take longer rows than bursts should
-        plan, scanner = [(hz, width) for hz in channels], Scanner(file, gap_s, width)
+        plan = [(hz, width) for hz in channels]
+        scanner = Scanner(file, gap_s, width)
         apart = search([(hz - width / 2, hz + width / 2) for hz in channels])
         tables = [band.signals() for band in apart.bands]
     else:
@@ -74,7 +75,8 @@ def _survey_iq(
             plan = [(hz, file.sample_rate) for hz in sorted({hz for *_, hz in found.tunings})]
             tables = [found.bands[0].signals()] * len(plan)
         bursts = separate_bursts(bursts, humps, apart)
-    tunings, summaries = np.array(apart.tunings), []
+    tunings = np.array(apart.tunings)
+    summaries = []
     for (hz, width), table in zip(plan, tables, strict=True):
         tuned = abs(tunings[:, 2] - hz) <= file.sample_rate / 2
         spans = table[tuned[tunings[:, 0].searchsorted(table[:, 0], side="right") - 1], :2]
@@ -98,7 +100,8 @@ def _plan(
 ) -> tuple[list[float], float]:
     """The channels and their width, with whichever was left out filled in."""
     check_channels(file, channels)
-    swept, ranges = isinstance(file, SweepFile), recorded_ranges(file)
+    swept = isinstance(file, SweepFile)
+    ranges = recorded_ranges(file)
     most = MAX_CHANNELS if swept else _MAX_IQ_CHANNELS
     if width is None and len(channels) > 1:
         width = float(np.diff(channels).min())

@@ -15,8 +15,10 @@ _MORE_FOLLOWS = int(zmq.SNDMORE)
 
 class Publisher:
     def __init__(self, socket: zmq.Socket, capabilities: Capabilities) -> None:
-        self._socket, self.capabilities = socket, capabilities
-        self._numbers, self._is_bound = itertools.count(), bool(socket.last_endpoint)
+        self._socket = socket
+        self.capabilities = capabilities
+        self._numbers = itertools.count()
+        self._is_bound = bool(socket.last_endpoint)
 
     def publish_report(self, report: Report) -> None:
         if not self._is_bound:

@@ -74,16 +74,20 @@ class Responder(Generic[Served]):
         stream: zmq.Socket,
     ) -> None:
         """`make_station` is handed the function that takes the station's reports."""
-        self.station, self._identity = make_station(self._queue_report), identity
-        self._control, self._publisher = control, Publisher(stream, self.station.capabilities)
+        self.station = make_station(self._queue_report)
+        self._identity = identity
+        self._control = control
+        self._publisher = Publisher(stream, self.station.capabilities)
         self._is_realtime = self.station.capabilities.realtime
         self._reports: deque[Report] = deque()
         # Other threads wake this one through the same socket: polling two sources would add a
         # tenth to the round trip.
         control.rcvtimeo = _WAIT_MS
         control.bind(inside := f"inproc://responder-{id(self)}")
-        self._waker, self._waking = control.context.socket(zmq.DEALER), threading.Lock()
-        self._waker.routing_id, self._waker.linger = _WAKER, 0
+        self._waker = control.context.socket(zmq.DEALER)
+        self._waking = threading.Lock()
+        self._waker.routing_id = _WAKER
+        self._waker.linger = 0
         self._waker.connect(inside)
         self._daemon: bytes | None = None
         self._greeted: tuple[bytes | None, str] = None, ""  # the daemon, or the one that will be
@@ -98,7 +102,8 @@ class Responder(Generic[Served]):
                 self._pass_on(self._reports.popleft())
                 self._answer_waiting()
         if self._when_idle and not self._in_flight:
-            finish, self._when_idle = self._when_idle, None
+            finish = self._when_idle
+            self._when_idle = None
             finish()
         if self._reports:
             return
@@ -136,7 +141,8 @@ class Responder(Generic[Served]):
 
     def _receive(self) -> tuple[bytes, bytes]:
         """The sender, and its message's last frame."""
-        sender, frame = self._control.recv(), self._control.recv(copy=False)
+        sender = self._control.recv()
+        frame = self._control.recv(copy=False)
         while frame.more:
             frame = self._control.recv(copy=False)
         return sender, frame.bytes
@@ -181,7 +187,8 @@ class Responder(Generic[Served]):
             radio = self.station.capabilities, self.station.time_s, self._identity
             self._send(sender, Welcome(protocol.VERSION, *radio, HEARTBEAT_S))
 
-        self._daemon, self._when_idle = None, welcome
+        self._daemon = None
+        self._when_idle = welcome
         return None
 
     def _accept(self, grant: Grant) -> str | None:

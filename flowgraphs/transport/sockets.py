@@ -19,9 +19,11 @@ def radio_sockets(
     with contextlib.ExitStack() as stack:
         context = stack.enter_context(zmq.Context())
         control = stack.enter_context(context.socket(zmq.ROUTER))
-        control.router_mandatory, control.linger = 1, 0
+        control.router_mandatory = 1
+        control.linger = 0
         stream = stack.enter_context(context.socket(zmq.PUB))
-        stream.sndhwm, stream.linger = publisher.BACKLOG, 1000
+        stream.sndhwm = publisher.BACKLOG
+        stream.linger = 1000
         control.maxmsgsize = stream.maxmsgsize = protocol.MAX_MESSAGE_BYTES
         sockets = {"control": (control, endpoint)}
         if publish:

@@ -90,11 +90,13 @@ def _identify(socket: zmq.Socket, file: Path) -> None:
         raise InputError(f"radio.curve_keys: {file} holds no secret key")
     if file.stat().st_mode & (stat.S_IRWXO | stat.S_IWGRP):
         raise InputError(f"radio.curve_keys: {file} is open to others; run: chmod 600 {file}")
-    socket.curve_publickey, socket.curve_secretkey = public, secret
+    socket.curve_publickey = public
+    socket.curve_secretkey = secret
 
 
 def _keep_alive(socket: zmq.Socket) -> None:
-    socket.heartbeat_ivl, socket.heartbeat_timeout = _HEARTBEAT_MS, 3 * _HEARTBEAT_MS
+    socket.heartbeat_ivl = _HEARTBEAT_MS
+    socket.heartbeat_timeout = 3 * _HEARTBEAT_MS
 
 
 def _read(file: Path) -> tuple[bytes, bytes | None]:
@@ -106,7 +108,8 @@ def _read(file: Path) -> tuple[bytes, bytes | None]:
             f"radio.curve_keys: cannot read {file}: {error.strerror or 'there is no such file'}"
         ) from None
     except (ValueError, IndexError):
-        public, secret = b"", None
+        public = b""
+        secret = None
     for key in (public, secret or public):
         if len(key) != _KEY_CHARACTERS or not set(key) <= set(z85.Z85CHARS):
             raise InputError(f"radio.curve_keys: {file} is not a ZeroMQ certificate")

@@ -48,9 +48,11 @@ class Comparison:
         sweeps: Sequence[str] = (),
         on_air: bool = False,
     ) -> None:
-        self._seeds, self._on_air = seeds, on_air
+        self._seeds = seeds
+        self._on_air = on_air
         self.notices: dict[Path | str | None, str] = {}  # one for each trace or scenario
-        field, axes = entrants.field_of(policies), _axes(sweeps)
+        field = entrants.field_of(policies)
+        axes = _axes(sweeps)
         for key in map(full_key, (*overrides, *sweeps)):
             takers = [entrant for entrant in field if entrant.takes(key)]
             if not takers:
@@ -59,7 +61,8 @@ class Comparison:
         self._cases = list(_cases(configs, field, overrides, axes))
         _check_size(len(seeds) * sum(len(case.variants) for case in self._cases))
 
-        self.input_files, self._labels = set(configs), list[Row]()
+        self.input_files = set(configs)
+        self._labels = list[Row]()
         stems = Counter(path.stem for path in configs)
         for case in self._cases:
             try:
@@ -77,7 +80,8 @@ class Comparison:
 
     def run(self, slots: int, dask: str | None = None) -> list[Row]:
         """A row of means for each scenario, swept value and policy; `ci95` has the half-widths."""
-        runs, rows = iter(self._run_all(slots, dask)), []
+        runs = iter(self._run_all(slots, dask))
+        rows = []
         for case, labels in zip(self._cases, self._labels, strict=True):
             means = [
                 labels | _means(list(itertools.islice(runs, len(self._seeds))))
@@ -142,7 +146,8 @@ def _axes(sweeps: Sequence[str]) -> dict[str, list[str]]:
         key, _, listed = sweep.partition("=")
         if full_key(sweep) in map(full_key, axes):
             raise InputError(f"--sweep names {key} twice; list all its values in one")
-        values, depth = [""], 0
+        values = [""]
+        depth = 0
         for character in listed:  # a comma inside [] or {} belongs to one value
             depth += (character in "[{") - (character in "]}")
             if character == "," and not depth:

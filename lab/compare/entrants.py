@@ -22,7 +22,8 @@ _GRIDS: dict[str, tuple[str, dict[str, Sequence[object]]]] = {
     "thompson": ("thompson", {"decay_hz": (0, 0.3, 1, 3, 10), "truncate": (True, False)}),
 }
 _FORETOLD = ("olla-tuned", "whittle-told")  # their options come from the simulator
-PSR_SLACK, MOST_WINDOWS_BELOW = 0.005, 0.01
+PSR_SLACK = 0.005
+MOST_WINDOWS_BELOW = 0.01
 
 
 class Entrant:
@@ -89,7 +90,8 @@ def _true_transitions(written: Any, folder: Path, overrides: Sequence[str]) -> s
 
 
 def holds_theta_min(row: Row) -> bool:
-    psr, windows_below = row["psr"] or 0, row["windows_below"] or 0
+    psr = row["psr"] or 0
+    windows_below = row["windows_below"] or 0
     return psr >= row["theta_min"] - PSR_SLACK and windows_below <= MOST_WINDOWS_BELOW
 
 

@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 
 
 def check_on_air(plans: Sequence[Plan], config: Path) -> None:
-    setup, state = plans[0].setup, plans[0].config.daemon.state
+    setup = plans[0].setup
+    state = plans[0].config.daemon.state
     if mark := MuteMark(config, state.resolve() if state else None).find():
         raise InputError(
             f"this node is muted until 'cogradio ctl CONFIG unmute', as {mark} records"

@@ -13,7 +13,8 @@ from cogradio.engine.vocabulary import FrameResult, Radio, Report
 from cogradio.flowgraphs.radio.direct import DirectRadio
 from cogradio.flowgraphs.radio.model import ModelRadio
 
-WINDOW, WINDOW_SLACK = 200, 0.05
+WINDOW = 200
+WINDOW_SLACK = 0.05
 
 
 class Passes:
@@ -41,7 +42,8 @@ def simulated_radio(plan: Plan) -> Radio:
 
 class Trial:
     def __init__(self, plan: Plan, radio: Radio) -> None:
-        self._score, self._passes = Score(radio.capabilities), Passes()
+        self._score = Score(radio.capabilities)
+        self._passes = Passes()
         self._theta_min = plan.config.link.theta_min
 
     def run(self, cycle: Cycle, slots: int) -> None:
@@ -61,7 +63,8 @@ def run_trial(plan: Plan, slots: int) -> dict[str, Any]:
     """
     radio = simulated_radio(plan)
     try:
-        cycle, trial = Cycle(plan.config, radio, plan.setup.seed), Trial(plan, radio)
+        cycle = Cycle(plan.config, radio, plan.setup.seed)
+        trial = Trial(plan, radio)
         trial.run(cycle, slots)
     except PolicyError as error:
         cause = "".join(traceback.format_exception(error.__cause__)) if error.__cause__ else ""

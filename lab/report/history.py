@@ -14,7 +14,8 @@ from cogradio.engine.vocabulary import OUTCOMES
 from cogradio.lab.report.reading import Header, Line, Method, read_log
 from cogradio.lab.report.tally import Tally
 
-_MOST_BINS, _MOST_EVENTS = 320, 200
+_MOST_BINS = 320
+_MOST_EVENTS = 200
 
 
 class Event(NamedTuple):
@@ -33,7 +34,8 @@ class History:
         self.config: dict[str, Any] = {}
         self.methods: dict[str, Method] = {}
         self.bins: dict[int, Tally] = {}
-        self.bin_s, self.span_s = 1e-4, 0.0
+        self.bin_s = 1e-4
+        self.span_s = 0.0
         self.segments = self.runs = self.damaged_lines = self.dropped_lines = self.event_count = 0
         # Apart, so that a flood of notices cannot push the changes out.
         self._changes, self._notices = (deque[Event](maxlen=_MOST_EVENTS) for _ in range(2))
@@ -87,7 +89,8 @@ class History:
         last = self._last
         if self._headers or last is None or line.slot != last.slot:
             self._begin_slot(line, last)
-        self._last, tally = line, self._tally
+        self._last = line
+        tally = self._tally
         if line.outcome and line.method:
             tally.frames[line.method, line.outcome] += 1
             if line.outcome == "ack":

@@ -15,7 +15,8 @@ _FIRST_ROWS = 8
 
 
 def render(history: History, name: str) -> str:
-    figures, settings = history.figures(), dict(flatten(history.config))
+    figures = history.figures()
+    settings = dict(flatten(history.config))
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -58,8 +59,11 @@ def _tiles(figures: dict[str, Any]) -> Iterator[Element]:
     def tile(label: str, value: str, note: str, state: str = "") -> Element:
         return tag(f"div.{state}", tag("span", label), tag("b", value), tag("small", note))
 
-    psr, floor, faults = figures["psr"], figures["theta_min"], figures["outcomes"]["fault"]
-    note, state = "no floor" if psr is not None else "no frames", ""
+    psr = figures["psr"]
+    floor = figures["theta_min"]
+    faults = figures["outcomes"]["fault"]
+    note = "no floor" if psr is not None else "no frames"
+    state = ""
     if psr is not None and floor:
         state = "good" if psr >= floor else "bad"
         note = f"{'holds' if psr >= floor else 'below'} θ_min (mean {floor:.3g})"

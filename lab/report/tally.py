@@ -13,7 +13,8 @@ class Tally:
         self.utc = utc  # of its first slot
         self.slots = self.peer_slots = self.linked_slots = self.acked_bytes = self.measured = 0
         self.snr_sum = self.floor_sum = 0.0  # the floor is θ_min, summed over slots
-        self.snr_low, self.snr_high = math.inf, -math.inf
+        self.snr_low = math.inf
+        self.snr_high = -math.inf
         self.frames = defaultdict[tuple[str, str], int](int)  # by method and outcome
         self.channels = defaultdict[tuple[float, str], int](int)  # by Hz and idle, busy or sent
 

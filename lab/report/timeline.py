@@ -13,17 +13,24 @@ from cogradio.lab.report.history import History
 from cogradio.lab.report.markup import clock, duration, shown, tag, time_unit
 from cogradio.lab.report.tally import Tally
 
-_WIDTH, _LEFT, _RIGHT = 1100, 84, 1080
-_PANEL, _HEADING, _STRIP = 96, 40, 14
-_MOST_STRIPS, _COLOURS = 16, 5
+_WIDTH = 1100
+_LEFT = 84
+_RIGHT = 1080
+_PANEL = 96
+_HEADING = 40
+_STRIP = 14
+_MOST_STRIPS = 16
+_COLOURS = 5
 
 Scale = Callable[[float], float]
 
 
 class Timeline:
     def __init__(self, history: History) -> None:
-        self._history, self._bins = history, history.bins
-        self.svg, self._y = tag("svg", role="img", aria_label="The link over time"), 4.0
+        self._history = history
+        self._bins = history.bins
+        self.svg = tag("svg", role="img", aria_label="The link over time")
+        self._y = 4.0
         if history.total.measured:
             self._draw_snr()
         if history.total.frames:
@@ -54,7 +61,8 @@ class Timeline:
             frames = tally.count(*OUTCOMES)
             for name, count in tally.methods.items():
                 if name in known and count >= 0.02 * frames:
-                    top, colour = y(known[name].rate) - 2.5, key[known[name].mode]
+                    top = y(known[name].rate) - 2.5
+                    colour = key[known[name].mode]
                     self._cell(colour, index, top, 5, math.sqrt(count / frames))
 
     def _draw_psr(self) -> None:
@@ -125,7 +133,8 @@ class Timeline:
                 f"mostly {next(iter(tally.methods), 'silent')}",
                 f"{tally.count(*OUTCOMES):,} frames in {tally.slots:,} slots",
             )
-            x, end = self._x(time_s), self._x(time_s + self._history.bin_s)
+            x = self._x(time_s)
+            end = self._x(time_s + self._history.bin_s)
             left = end + 8 if x < _WIDTH / 2 else x - 268
             texts = (tag("text", row, x=left + 10, y=66 + 17 * n) for n, row in enumerate(rows))
             box = tag("g", tag("rect", x=left, y=46, width=260, height=82, rx=6), *texts)
@@ -159,7 +168,8 @@ class Timeline:
 
     def _line(self, kind: str, y: Scale, value_of: Callable[[Tally], float | None]) -> None:
         """It breaks where there is nothing to show."""
-        bin_s, steps = self._history.bin_s, []
+        bin_s = self._history.bin_s
+        steps = []
         values = (
             (n, n in self._bins and value_of(self._bins[n])) for n in range(max(self._bins) + 1)
         )

@@ -62,7 +62,8 @@ def _value(channels: Channels, slots: int, choices: Choices) -> float:
         aged = [(p01, p11, age and age + 1, idle) for p01, p11, age, idle in state]
 
         def expected(chosen: list[int]) -> float:
-            total, after = sum(beliefs[n] for n in chosen), aged.copy()
+            total = sum(beliefs[n] for n in chosen)
+            after = aged.copy()
             if left == 1:
                 return total
             outcomes = [((n, True, beliefs[n]), (n, False, 1 - beliefs[n])) for n in chosen]

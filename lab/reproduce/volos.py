@@ -21,7 +21,8 @@ _PLOTTED = (("gittins-nrp", 0.7), ("gittins", 0.7), ("epsilon-greedy", 0.1))
 
 class VolosExperiments:
     def __init__(self, antennas: int, seeds: int) -> None:
-        self._antennas, self._seeds = antennas, seeds
+        self._antennas = antennas
+        self._seeds = seeds
         self.by_name: dict[str, Callable[[], list[Table]]] = {
             "gittins": self.gittins,
             "window": self.window,
@@ -76,7 +77,8 @@ class VolosExperiments:
         return list(tables.values())
 
     def trials(self) -> list[Table]:
-        tables, y_label = [], "share of optimal"
+        tables = []
+        y_label = "share of optimal"
         for snr_db in (5, 25):
             shares = {
                 policy: np.mean([run.returns / run.optimal for run in runs], axis=0)
@@ -92,7 +94,9 @@ class VolosExperiments:
         return tables
 
     def rota(self) -> list[Table]:
-        options, psr, returns = RotaOptions(c_min=0.1875), {}, {}
+        options = RotaOptions(c_min=0.1875)
+        psr = {}
+        returns = {}
         for name, settings in (
             ("rota with propagation", LinkSettings("rota", options=options)),
             ("rota without", LinkSettings("rota", options=options, propagation=False)),

@@ -27,8 +27,10 @@ def trade_offs(antennas: int) -> Table:
         [link_on(*_channel(antennas, step * SPREAD_STEP_DB), snr_db) for step in range(SPREADS)]
         for snr_db in range(SNRS)
     ]
-    methods, truth = links[0][0][0], np.array([[psr for _, psr in row] for row in links])
-    modes, orders = mode_numbers(methods), order_numbers(methods)
+    methods = links[0][0][0]
+    truth = np.array([[psr for _, psr in row] for row in links])
+    modes = mode_numbers(methods)
+    orders = order_numbers(methods)
     rates = np.array([method.rate for method in methods])
     cells = modes, np.arange(SNRS)[:, None, None], np.arange(SPREADS)[:, None], orders
     passes = np.zeros((modes.max() + 1, SNRS, SPREADS, orders.max() + 1))

@@ -41,11 +41,14 @@ def draw_link(
 def link_on(
     channel: np.ndarray, covariance: np.ndarray, snr_db: float
 ) -> tuple[list[Method], list[float]]:
-    antennas, snr = len(channel), power_ratio(snr_db)
+    antennas = len(channel)
+    snr = power_ratio(snr_db)
     strongest = float(np.linalg.norm(channel, 2) ** 2)
-    methods, psr = [], []
+    methods = []
+    psr = []
     for order, (modulation, code) in enumerate(MCS):
-        form, gain = Format.named(f"siso-{modulation}-{code}"), _FREE_DISTANCES[code]
+        form = Format.named(f"siso-{modulation}-{code}")
+        gain = _FREE_DISTANCES[code]
         points = 4 ** (form.modulation + 1)
         for mode, streams, error in (
             ("beamforming", 1.0, error_bounds.qam_error(points, snr * strongest, gain)),

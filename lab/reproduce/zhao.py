@@ -34,7 +34,9 @@ _PER_SENSED = "idle share of sensed channels"
 
 class ZhaoExperiments:
     def __init__(self, seeds: int, slots: int = 10_000, horizon: int = 8) -> None:
-        self._seeds, self._slots, self._horizon = seeds, slots, horizon
+        self._seeds = seeds
+        self._slots = slots
+        self._horizon = horizon
         self.by_name: dict[str, Callable[[], list[Table]]] = {
             "index": self.index,
             "bound": self.bound,
@@ -87,7 +89,8 @@ class ZhaoExperiments:
         return [table]
 
     def factor(self) -> list[Table]:
-        tables, n = [], 6
+        tables = []
+        n = 6
         for sign, channel in IDENTICAL.items():
             title = f"Six identical channels, {sign} correlation"
             tables.append(Table(f"factor-{sign}", title, [], "approximation factor η"))
@@ -122,7 +125,8 @@ class ZhaoExperiments:
 
     def tracking(self) -> list[Table]:
         title = f"From {_BEFORE} to {_AFTER}, N = 8"
-        table, step = Table("tracking", title, [], "throughput"), self._slots // 10
+        table = Table("tracking", title, [], "throughput")
+        step = self._slots // 10
         halves = zip(self._draw([_BEFORE] * 8), self._draw([_AFTER] * 8, stream=3), strict=True)
         worlds = [np.concatenate(each) for each in halves]
         runs = {
@@ -138,11 +142,13 @@ class ZhaoExperiments:
         return [table]
 
     def separation(self) -> list[Table]:
-        title, x_label = f"Sensing errors, with ζ = {_COLLISION_LIMIT}", "miss probability δ"
+        title = f"Sensing errors, with ζ = {_COLLISION_LIMIT}"
+        x_label = "miss probability δ"
         throughput = Table("separation", title, [], "throughput")
         collisions = Table("separation-access", title, [], "chance of sending")
         channels = [IDENTICAL["positive"]] * 8
-        worlds, bound = self._draw(channels), upper_bound(channels, 1)
+        worlds = self._draw(channels)
+        bound = upper_bound(channels, 1)
         for miss in _MISSES:
             access = best_access(miss, _COLLISION_LIMIT, samples=10, snr=1.0)
             idle, sent = _play("whittle", told(channels), worlds, access=access)

@@ -31,7 +31,8 @@ class Run(NamedTuple):
 
 def draw_idle(channels: Channels, slots: int, rng: np.random.Generator) -> np.ndarray:
     """[slot, channel]"""
-    occupancy, busy = Occupancy([PrimaryUser(*each) for each in channels], rng), []
+    occupancy = Occupancy([PrimaryUser(*each) for each in channels], rng)
+    busy = []
     for _ in range(slots):
         busy.append(occupancy.busy)
         occupancy.step()
@@ -52,10 +53,12 @@ def play(
 ) -> Run:
     """As in Zhao's model, the policy learns from the ACK alone."""
     slots, channels = idle.shape
-    policy, knowledge = make_policy(name, channels, options, seed), SpectrumKnowledge(channels)
+    policy = make_policy(name, channels, options, seed)
+    knowledge = SpectrumKnowledge(channels)
     luck = np.random.default_rng([seed, 2]).random(idle.shape)
     sent = luck < np.where(idle, access.if_idle, access.if_busy)
-    acked, idle_without_ack = (sent & idle).tolist(), (1 - access.if_idle) / (2 - access.if_idle)
+    acked = (sent & idle).tolist()
+    idle_without_ack = (1 - access.if_idle) / (2 - access.if_idle)
     chosen = np.empty((slots, sensed), int)
     for slot in range(slots):
         chosen[slot] = policy.rank(slot, knowledge)[:sensed]
@@ -71,7 +74,8 @@ def best_access(miss: float, limit: float, samples: int, snr: float) -> Access:
     sends on some busy readings, which no radio here ever does.
     """
     false_alarm = float(gammaincc(samples, (1 + snr) * gammaincinv(samples, miss)))
-    reads_idle, reads_busy = min(1.0, limit / miss), max(0.0, (limit - miss) / (1 - miss))
+    reads_idle = min(1.0, limit / miss)
+    reads_busy = max(0.0, (limit - miss) / (1 - miss))
     return Access(
         if_idle=(1 - false_alarm) * reads_idle + false_alarm * reads_busy,
         if_busy=miss * reads_idle + (1 - miss) * reads_busy,

@@ -15,7 +15,8 @@ _MOST_OUTLINED = 300  # more would hide the picture
 
 def plot_waterfall(picture: Picture, survey: Survey, title: str, path: Path) -> None:
     swept = survey.sample_rate is None
-    levels, mhz = picture.decibels(), (picture.frequencies_hz + (survey.center_hz or 0)) / 1e6
+    levels = picture.decibels()
+    mhz = (picture.frequencies_hz + (survey.center_hz or 0)) / 1e6
     step = np.median(np.diff(mhz)) if len(mhz) > 1 else 1e-3
     # A sweep may skip ranges, which stay blank.
     grid = np.linspace(mhz[0], mhz[-1], min(round((mhz[-1] - mhz[0]) / step) + 1, picture.SIZE))

@@ -42,7 +42,8 @@ class RuleEnforcer:
 
     def review(self, situation: Situation, method: int, most_power_db: float) -> tuple[str, ...]:
         """Raise a lowered power until the method is allowed at it; returns the rules that bore."""
-        channel, power_db = situation.channel, situation.power_db
+        channel = situation.channel
+        power_db = situation.power_db
         powers_db = 0.0, most_power_db, power_db
         names = [name for db in powers_db for name in self.permit(channel, db).rules]
         while power_db < most_power_db and not self.permit(channel, power_db).allowed[method]:

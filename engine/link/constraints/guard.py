@@ -7,7 +7,8 @@ _WINDOW = 200  # frames
 _WINDOW_SLACK = 0.035  # how far under θ_min one window may fall before safety comes first
 _AIM, _BURST_AIM = 0.98, 0.88  # of the failures that θ_min allows; bursts make them lumpy
 _STEP, _FIRST_PRICE = 0.04, 0.03  # both grow as θ_min nears 1
-_LEAST_PRICE, _MOST_PRICE = 0.02, 3000.0
+_LEAST_PRICE = 0.02
+_MOST_PRICE = 3000.0
 _IN_FLIGHT_RISK = 0.3
 _BURST_WORTH = 4  # frames, at most: those of one burst tend to fail together
 
@@ -21,7 +22,8 @@ class Guard:
     """
 
     def __init__(self, theta_min: float) -> None:
-        self._theta_min, self._allowed = theta_min, 1 - theta_min
+        self._theta_min = theta_min
+        self._allowed = 1 - theta_min
         self._step = min(_STEP / math.sqrt(self._allowed), 0.7)
         self._price = self._first_price = _FIRST_PRICE / self._allowed if theta_min else 0.0
         self._window: deque[float] = deque(maxlen=max(_WINDOW, round(4 / self._allowed)))
@@ -29,7 +31,8 @@ class Guard:
 
     def record(self, passed: float, weight: float = 1.0, frames: int = 1) -> None:
         """Take the share of a slot's frames that passed."""
-        failed, aim = weight * (1 - passed), _AIM if frames == 1 else _BURST_AIM
+        failed = weight * (1 - passed)
+        aim = _AIM if frames == 1 else _BURST_AIM
         for _ in range(frames if frames < _BURST_WORTH else _BURST_WORTH):
             if len(self._window) == self._window.maxlen:
                 self._failures -= self._window[0]

@@ -16,15 +16,20 @@ import numpy as np
 
 from cogradio.engine.link.settings import LinkSettings
 
-LEAST_POWER_DB, POWER_STEP_DB = -60.0, 0.5
+LEAST_POWER_DB = -60.0
+POWER_STEP_DB = 0.5
 _NEIGHBOURS_DB = np.array([12, 6, 3, 1.5, 1, 0.5, 0, -0.5, -1, -1.5, -3, -8])
-_RATE_GAIN, _MOST_SURPLUS = 0.005, 0.25
+_RATE_GAIN = 0.005
+_MOST_SURPLUS = 0.25
 
 
 class Objective:
     def __init__(self, settings: LinkSettings, rates: np.ndarray) -> None:
-        self.name, self.rates, self._min_rate = settings.objective, rates, settings.min_rate
-        self._power_weight, self._circuit_power = settings.power_weight, settings.circuit_power
+        self.name = settings.objective
+        self.rates = rates
+        self._min_rate = settings.min_rate
+        self._power_weight = settings.power_weight
+        self._circuit_power = settings.circuit_power
         self.aim = self.name, self._min_rate, self._power_weight, self._circuit_power
         self.adjusts_power = self.name != "goodput"
         self._surplus = 0.0  # asked on top of the rate, while deliveries fall short of it

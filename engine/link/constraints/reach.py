@@ -16,5 +16,6 @@ class Reach:
             self._contrary -= 1
         if self._contrary < _FRAMES:
             return False
-        self.is_lost, self._contrary = not self.is_lost, 0
+        self.is_lost = not self.is_lost
+        self._contrary = 0
         return True

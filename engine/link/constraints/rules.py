@@ -54,7 +54,8 @@ class Permit(NamedTuple):
 
     def joined(self, other: "Permit") -> "Permit":
         """For a frame that may go on either channel."""
-        both, names = self.allowed & other.allowed, tuple(dict.fromkeys(self.rules + other.rules))
+        both = self.allowed & other.allowed
+        names = tuple(dict.fromkeys(self.rules + other.rules))
         both.flags.writeable = False
         power_db = min(self.most_power_db, other.most_power_db)
         return Permit(both, power_db, names)
@@ -74,7 +75,8 @@ class Rulebook:
     def __init__(
         self, methods: Sequence[Method], pinned: Names, banned: Names, rules: Sequence[Rule]
     ) -> None:
-        self._methods, self._everything = methods, np.ones(len(methods), bool)
+        self._methods = methods
+        self._everything = np.ones(len(methods), bool)
         self._clauses = []
         if pinned:
             self._clauses.append(_Clause("link.pinned", self._named(pinned, "link.pinned")))
@@ -158,6 +160,7 @@ class Rulebook:
 
 def _aliases(method: Method) -> tuple[str, ...]:
     """Its name, mode, MCS and modulation."""
-    name, mode = method.name.lower(), method.mode.lower()
+    name = method.name.lower()
+    mode = method.mode.lower()
     mcs = name.removeprefix(f"{mode}-")
     return name, mode, mcs, mcs.partition("-")[0]

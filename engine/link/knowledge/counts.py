@@ -13,7 +13,8 @@ from cogradio.engine.vocabulary import Measurements, Method
 
 _UNKNOWN = 0  # the SNR context before any feedback, and during an outage
 _LOWEST_SNR_DB, _SNR_CONTEXTS = -12, 65  # one a decibel
-_SPREAD_STEP_DB, _SPREAD_CONTEXTS = 6, 4
+_SPREAD_STEP_DB = 6
+_SPREAD_CONTEXTS = 4
 _AGEING_PERIOD = 256  # frames
 
 
@@ -37,7 +38,8 @@ class LinkKnowledge:
         self.counts = np.zeros((spreads, len(methods), _SNR_CONTEXTS, 2))
         self._cells: Any = self.counts.data  # quicker than NumPy for one element
         self._by_spread = settings.eigen_spread
-        self._methods, self._propagates = methods, settings.propagation
+        self._methods = methods
+        self._propagates = settings.propagation
         self._mode_names = mode_names(methods)
         self._modes = mode_numbers(methods)
         self._ladder = np.lexsort(np.array([[-method.order for method in methods], self._modes]))

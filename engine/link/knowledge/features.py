@@ -16,7 +16,8 @@ from cogradio.engine.link.knowledge.readings import (
 from cogradio.engine.vocabulary import Measurements, Method
 
 MARGIN, SNR, SPREAD, MCS = range(4)  # columns; one for each mode follows
-_ANCHORS, _ANCHORING_TRIALS = 400, 10_000
+_ANCHORS = 400
+_ANCHORING_TRIALS = 10_000
 _SHIFTS_DB = np.arange(-20, 20, 0.5)  # with a prior of 0 ± 3
 
 
@@ -29,7 +30,8 @@ class Features:
     def __init__(self, methods: Sequence[Method]) -> None:
         self._mode_names = mode_names(methods)
         self.names = ["margin_db", "snr_db", "eigen_spread_db", "mcs", *self._mode_names]
-        self.modes, self.orders = mode_numbers(methods), order_numbers(methods)
+        self.modes = mode_numbers(methods)
+        self.orders = order_numbers(methods)
         self.thresholds_db = np.array([curve.threshold_db for curve in curves_of(methods)])
         self.blind = Sight(np.full(len(methods), UNKNOWN_DB), TYPICAL_SPREAD_DB)
         self._constant = np.zeros((len(methods), len(self.names)))
@@ -49,7 +51,8 @@ class Features:
         rows = np.empty((*snrs_db.shape, len(self.names)))
         rows[:] = self._constant[methods]
         rows[..., MARGIN] = snrs_db - self.thresholds_db[methods]
-        rows[..., SNR], rows[..., SPREAD] = snrs_db, spread_db
+        rows[..., SNR] = snrs_db
+        rows[..., SPREAD] = spread_db
         return rows
 
     def anchors(

@@ -39,7 +39,8 @@ class _Past(NamedTuple):
 
 class Forecast:
     def __init__(self, modes: int) -> None:
-        series, features = modes + 1, (modes + 1) * _FEATURES_PER_SERIES
+        series = modes + 1
+        features = (modes + 1) * _FEATURES_PER_SERIES
         self.newest = -1  # the slot of the newest measurement
         self.restlessness_db = 0.3  # how far the channel strays from its recent mean
         past = _Past(
@@ -96,7 +97,9 @@ def _horizon(ahead: int) -> int:
 
 @kernel
 def _expect(bundle: Bundle, newest: int, horizon: int, expected: np.ndarray) -> None:
-    past, predictors, row = _Past(*bundle.arrays[0]), bundle.arrays[1], newest % _RING
+    past = _Past(*bundle.arrays[0])
+    predictors = bundle.arrays[1]
+    row = newest % _RING
     for series in range(len(expected)):
         change, expected[series, 1] = foresee(predictors, horizon, series, past.features[row])
         level_db = past.jumps[0].level_db * (series < len(expected) - 1)
@@ -105,7 +108,8 @@ def _expect(bundle: Bundle, newest: int, horizon: int, expected: np.ndarray) -> 
 
 @kernel
 def _predict(bundle: Bundle, slot: int, newest: int, expected: np.ndarray) -> tuple[float, float]:
-    past, horizon = _Past(*bundle.arrays[0]), _horizon(slot - newest)
+    past = _Past(*bundle.arrays[0])
+    horizon = _horizon(slot - newest)
     past.asked_at[horizon] = slot
     _expect(bundle, newest, horizon, expected)
     return -past.jumps[0].last_db, chance_of_return(past.jumps[0], slot - newest)
@@ -116,7 +120,9 @@ def _record(
     bundle: Bundle, slot: int, newest: int, measured: np.ndarray, restlessness_db: float
 ) -> float:
     """Returns the new restlessness."""
-    past, predictors, modes = _Past(*bundle.arrays[0]), bundle.arrays[1], len(measured) - 1
+    past = _Past(*bundle.arrays[0])
+    predictors = bundle.arrays[1]
+    modes = len(measured) - 1
     if newest < 0:
         for series in range(len(measured)):
             past.values[:, series] = measured[series]
@@ -158,7 +164,9 @@ def _train_all(
 @kernel
 def _enter(slot: int, newest: int, measured: np.ndarray, past: _Past) -> None:
     """Put it in the ring, and bridge the gaps on either side."""
-    values, measured_in, before = past.values, past.measured_in, min(slot - 1, newest)
+    values = past.values
+    measured_in = past.measured_in
+    before = min(slot - 1, newest)
     while before > max(slot - _AVERAGES[-1], 0) and measured_in[before % _RING] != before:
         before -= 1
     for series in range(len(measured)):
@@ -185,9 +193,13 @@ def _interpolate(values: np.ndarray, early: int, late: int) -> None:
 @kernel
 def _describe(past: _Past, slot: int) -> float:
     """Work out a slot's features; returns how far a series is from its slowest mean, up to 2 dB."""
-    values, features, farthest = past.values, past.features[slot % _RING], 0.0
+    values = past.values
+    features = past.features[slot % _RING]
+    farthest = 0.0
     for series in range(values.shape[1]):
-        at, total, age = series * _FEATURES_PER_SERIES, 0.0, 0
+        at = series * _FEATURES_PER_SERIES
+        total = 0.0
+        age = 0
         now = values[slot % _RING, series]
         for lag in range(_LAGS):
             features[at + lag] = values[(slot - lag - 1) & (_RING - 1), series] - now

@@ -18,7 +18,8 @@ def psr_interval(successes: float, trials: float, confidence: float) -> tuple[fl
         raise ValueError(f"{successes} successes do not fit in {trials} trials")
     if not 0 < confidence < 1:
         raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
-    tail, failures = (1 - confidence) / 2, trials - successes
+    tail = (1 - confidence) / 2
+    failures = trials - successes
     return _quantile(successes, failures, tail), _quantile(successes, failures, 1 - tail)
 
 

@@ -35,14 +35,16 @@ def is_jump(jumps: Jumps, errors_db: np.ndarray) -> bool:
     least = max(_LEAST_JUMP_DB, _JUMP_IN_MEDIANS * jumps.median_error_db)
     ups = downs = 0
     for error_db in errors_db:
-        ups, downs = ups + (error_db > least), downs + (error_db < -least)
+        ups = ups + (error_db > least)
+        downs = downs + (error_db < -least)
     return max(ups, downs) == len(errors_db)
 
 
 @kernel
 def record_errors(jumps: Jumps, slots: int, errors_db: np.ndarray) -> None:
     """Take the forecast's errors on a measurement that came so many slots after the last."""
-    error, side = errors_db.sum() / len(errors_db), int(jumps.last_db > 0)
+    error = errors_db.sum() / len(errors_db)
+    side = int(jumps.last_db > 0)
     jumps.slots[side] = _RETENTION * jumps.slots[side] + slots
     jumps.returns[side] *= _RETENTION
     if is_jump(jumps, errors_db):

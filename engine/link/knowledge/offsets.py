@@ -36,8 +36,10 @@ class _Kind(NamedTuple):
 
 
 def design_offsets(methods: Sequence[Method], curves: Sequence[Curve], published: bool) -> Offsets:
-    modes, orders = mode_numbers(methods), order_numbers(methods)
-    everyone, ones = np.zeros(len(methods), int), np.ones(len(methods))
+    modes = mode_numbers(methods)
+    orders = order_numbers(methods)
+    everyone = np.zeros(len(methods), int)
+    ones = np.ones(len(methods))
     selectivity = np.array([curve.selectivity_db for curve in curves])
     knot, between = np.divmod(orders / max(orders.max(), 1) * (_KNOTS - 1.001), 1)
     neighbourhood = [(knot.astype(int), 1 - between), (knot.astype(int) + 1, between)]
@@ -57,7 +59,9 @@ def design_offsets(methods: Sequence[Method], curves: Sequence[Curve], published
         # Under distortion, SNR beyond some level buys less and less.
         _Kind([(everyone, ones)], 1.8),
     )
-    places, loads, priors = [], [], list[tuple[float, ...]]()
+    places = []
+    loads = []
+    priors = list[tuple[float, ...]]()
     for terms, deviation_db, frames, motion_db, mean_db in kinds:
         places += [len(priors) + which for which, _ in terms]
         loads += [weight for _, weight in terms]

@@ -6,8 +6,10 @@ from cogradio.engine.simd.jit import Arrays, kernel
 
 HORIZONS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 40, 64])  # slots
 _WEIGHT_VARIANCE = 0.01  # the prior, whose mean says that nothing will change
-_WEIGHT_RETENTION, _ERROR_RETENTION = 1 - 1 / 3000, 1 - 1 / 50
-_LEAST_VARIANCE, _FIRST_VARIANCE = 0.02, 0.3
+_WEIGHT_RETENTION = 1 - 1 / 3000
+_ERROR_RETENTION = 1 - 1 / 50
+_LEAST_VARIANCE = 0.02
+_FIRST_VARIANCE = 0.3
 
 
 def untrained(series: int, features: int) -> Arrays:
@@ -36,8 +38,12 @@ def foresee(
 @kernel
 def train(predictors: Arrays, horizon: int, features: np.ndarray, changes: np.ndarray) -> None:
     """`changes` are those that came, and are overwritten."""
-    weights, covariance = predictors[0][horizon], predictors[1][horizon]
-    errors, size, modes, noise = predictors[2][horizon], len(features), len(changes) - 1, 0.0
+    weights = predictors[0][horizon]
+    covariance = predictors[1][horizon]
+    errors = predictors[2][horizon]
+    size = len(features)
+    modes = len(changes) - 1
+    noise = 0.0
     for series in range(len(changes)):
         change, variance = foresee(predictors, horizon, series, features)
         changes[series] -= change
@@ -46,7 +52,9 @@ def train(predictors: Arrays, horizon: int, features: np.ndarray, changes: np.nd
         errors[series, 0] = _ERROR_RETENTION * errors[series, 0] + min(square, 12 * variance)
         errors[series, 1] = _ERROR_RETENTION * errors[series, 1] + 1
 
-    gain, spread, trace = np.empty(size), noise, 0.0
+    gain = np.empty(size)
+    spread = noise
+    trace = 0.0
     for row in range(size):
         product = 0.0
         for n in range(size):

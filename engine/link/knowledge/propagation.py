@@ -16,7 +16,8 @@ _SURENESS = 1.5  # standard deviations, for comparing one pool of trials with an
 @kernel
 def _bound(successes: float, failures: float, side: int) -> float:
     """Wilson's lower bound for side 1, and minus his upper bound for side −1: more is tighter."""
-    trials, z = successes + failures + 1e-9, _SURENESS
+    trials = successes + failures + 1e-9
+    z = _SURENESS
     margin = z * np.sqrt(successes * failures / trials + z * z / 4)
     return (side * (successes + z * z / 2) - margin) / (trials + z * z)
 
@@ -32,22 +33,27 @@ def pool(
     frailest down.
     """
     pools = np.empty((len(counts), 2))
-    carried, last_mode = (0.0, 0.0), -1
+    carried = (0.0, 0.0)
+    last_mode = -1
     for method in ladder[::side]:
         context = contexts[method]
         own = counts[method, context, 0], counts[method, context, 1]
-        best, tightest = own, _bound(own[0], own[1], side)
+        best = own
+        tightest = _bound(own[0], own[1], side)
         # A method's own record overrules a neighbour's that it flatly contradicts.
         limit = -_bound(own[0], own[1], -side)
 
-        successes, failures, other = 0.0, 0.0, context - side
+        successes = 0.0
+        failures = 0.0
+        other = context - side
         while context > 0 and 0 < other < counts.shape[1]:
             if counts[method, other, 0] + counts[method, other, 1] > 0:
                 successes += counts[method, other, 0]
                 failures += counts[method, other, 1]
                 bound = _bound(own[0] + successes, own[1] + failures, side)
                 if bound > tightest and _bound(successes, failures, side) <= limit:
-                    best, tightest = (own[0] + successes, own[1] + failures), bound
+                    best = (own[0] + successes, own[1] + failures)
+                    tightest = bound
             other -= side
 
         if modes[method] == last_mode and _bound(carried[0], carried[1], side) <= limit:
@@ -55,5 +61,6 @@ def pool(
             if _bound(joined[0], joined[1], side) > tightest:
                 best = joined
         pools[method, 0], pools[method, 1] = best
-        carried, last_mode = best, modes[method]
+        carried = best
+        last_mode = modes[method]
     return pools

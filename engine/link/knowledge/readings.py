@@ -2,7 +2,8 @@
 
 from cogradio.engine.vocabulary import Measurements
 
-UNKNOWN_DB, TYPICAL_SPREAD_DB = 15.0, 12.0
+UNKNOWN_DB = 15.0
+TYPICAL_SPREAD_DB = 12.0
 
 
 def credible_spread_db(measured: Measurements) -> float:

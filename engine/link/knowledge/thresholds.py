@@ -25,14 +25,17 @@ from cogradio.engine.simd.bundle import Bundle, bundled
 from cogradio.engine.simd.jit import kernel
 from cogradio.engine.vocabulary import Curve, Method
 
-_SPREAD_SCALE_DB, _KNEE_DB = 6.0, 18.0
+_SPREAD_SCALE_DB = 6.0
+_KNEE_DB = 18.0
 _CEILINGS = np.array([1.0, 0.9, 0.7, 0.4, 0.0])
 _CEILING_PRIOR = np.array([0.95, 0.01, 0.005, 0.005, 0.03])
 _BLURS = np.array([0.05, 0.3, 1.0, 2.5, 6.0])  # dB²
 _BLUR_PRIOR = np.array([0.75, 0.2, 0.04, 0.008, 0.002])
 _HEALING = 5e-4  # per frame, the share of these two posteriors that returns to the prior
 _LOGISTIC_TO_NORMAL = 2.0  # matches the tails, where θ_min has the link work
-_CHANGE_DB, _CHANGE_VARIANCE, _CHANGE_LOG_ODDS = 3.0, 4.0, 10.0
+_CHANGE_DB = 3.0
+_CHANGE_VARIANCE = 4.0
+_CHANGE_LOG_ODDS = 10.0
 _AGEING_PERIOD = 8  # outcomes
 _METHOD = [
     ("threshold_db", float),
@@ -55,7 +58,8 @@ class Posterior(NamedTuple):
 class Thresholds:
     def __init__(self, methods: Sequence[Method], curves: Sequence[Curve], published: bool) -> None:
         design = design_offsets(methods, curves, published)
-        modes, orders = mode_numbers(methods), order_numbers(methods)
+        modes = mode_numbers(methods)
+        orders = order_numbers(methods)
         columns = (
             [curve.threshold_db for curve in curves],
             [(_LOGISTIC_TO_NORMAL * curve.width_db) ** 2 for curve in curves],
@@ -70,7 +74,8 @@ class Thresholds:
             np.zeros(2),
         )
         self._bundle = bundled(tuple(self.posterior), self._methods, tuple(design)[2:])
-        self._outcomes, self._spread_db = 0, TYPICAL_SPREAD_DB
+        self._outcomes = 0
+        self._spread_db = TYPICAL_SPREAD_DB
 
     def assess(
         self, forecast: np.ndarray, jump_db: float, jump_chance: float, curiosity: float
@@ -87,7 +92,8 @@ class Thresholds:
         self, outlook: tuple[np.ndarray, float, float, float], powers_db: np.ndarray
     ) -> np.ndarray:
         """[power, method], where `outlook` is what `assess` takes."""
-        forecast, rest = outlook[0], outlook[1:]
+        forecast = outlook[0]
+        rest = outlook[1:]
         return np.array([self.assess(louder(forecast, db), *rest)[1] for db in powers_db])
 
     def record(
@@ -165,8 +171,10 @@ def _assess(
     (offsets, covariance, ceilings, blurs, _), methods, _ = bundle.arrays
     weights = np.empty(TERMS)
     for number, method in enumerate(methods):
-        snr_db, places = forecast[method.mode, 0], method.places
-        margin, doubt = snr_db - method.threshold_db, 0.0
+        snr_db = forecast[method.mode, 0]
+        places = method.places
+        margin = snr_db - method.threshold_db
+        doubt = 0.0
         for term in range(TERMS):
             weights[term] = method.loads[term] * _scale(term, snr_db, forecast[-1, 0])
             margin -= weights[term] * offsets[places[term]]
@@ -192,7 +200,8 @@ def _assess(
             variance += ceiling**2 * doubt / total * math.exp(-z * z) / (2 * math.pi)
         per_trial = variance / max(psr * (1 - psr), variance, 1e-12)
         index = psr + curiosity * math.sqrt(variance * per_trial)
-        verdict[0, number], verdict[2, number] = psr, variance
+        verdict[0, number] = psr
+        verdict[2, number] = variance
         verdict[1, number] = min(index, max(ceiling, 0.999))
 
 
@@ -220,9 +229,14 @@ def _record(
     The outcome counts as `part` of a trial.
     """
     (offsets, covariance, ceilings, blurs, change), methods, _ = bundle.arrays
-    method, weights, pull = methods[number], np.empty(TERMS), np.zeros(len(offsets))
-    mode, order, places = method.mode, method.order, method.places
-    margin, sharp = snr_db - method.threshold_db, variance + method.variance
+    method = methods[number]
+    weights = np.empty(TERMS)
+    pull = np.zeros(len(offsets))
+    mode = method.mode
+    order = method.order
+    places = method.places
+    margin = snr_db - method.threshold_db
+    sharp = variance + method.variance
     for term in range(TERMS):
         weights[term] = method.loads[term] * _scale(term, snr_db, spread_db)
         margin -= weights[term] * offsets[places[term]]

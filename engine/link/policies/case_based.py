@@ -64,9 +64,11 @@ class CaseBased(Auto):
         distances = abs(self._channels - channel[:, None]).max(axis=0)
         distances[self._cases[_AIM] != aim] = np.inf
         number = int(distances.argmin())
-        case, is_near = self._cases[:, number], distances[number] <= self.options.radius_db
+        case = self._cases[:, number]
+        is_near = distances[number] <= self.options.radius_db
 
-        trials, most_db = case[_SUCCESSES] + case[_FAILURES], situation.power_db
+        trials = case[_SUCCESSES] + case[_FAILURES]
+        most_db = situation.power_db
         holds = case[_FAILURES] <= min(1 - fitness.least_psr, 0.3) * trials
         if is_near and holds and self.rng.random() >= _REVIEW:
             method = self._reuse(situation, fitness, number, channel)

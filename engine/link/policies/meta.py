@@ -48,7 +48,8 @@ class Meta(LinkPolicy):
         # For each condition: the slots, and the sums of their rewards and of the squares.
         shape = len(_SNR_EDGES_DB) + 1, len(_MOTION_EDGES_DB) + 1, 3
         self.records = {name: np.zeros(shape) for name in self._members}
-        self._features, self._guard = Features(self.methods), Guard(self.theta_min)
+        self._features = Features(self.methods)
+        self._guard = Guard(self.theta_min)
         self._motion: dict[int, tuple[float, float]] = {}  # by channel: the last SNR, and motion
         self._first = next(iter(self._members.values()))
         self._resting: Arrays = {}  # the memory of former members
@@ -136,7 +137,8 @@ class Meta(LinkPolicy):
         return self._first.can_hold_theta_min(situation)
 
     def _appoint(self, condition: tuple[int, int]) -> tuple[str, str]:
-        can_explore, standings = self._guard.can_explore(), {}
+        can_explore = self._guard.can_explore()
+        standings = {}
         for name, member in self._members.items():
             is_able = member.chooses_power or not self.objective.adjusts_power
             if is_able and (can_explore or member.holds_theta_min):

@@ -9,12 +9,15 @@ from cogradio.engine.link.knowledge.features import MCS
 from cogradio.engine.link.memory import Arrays
 from cogradio.engine.link.policies.base.fitted import Fitted
 
-_HIDDEN, _PENALTY, _ITERATIONS = 12, 1.0, 60
+_HIDDEN = 12
+_PENALTY = 1.0
+_ITERATIONS = 60
 _CENTRES, _SCALES = (0, 15, 12, 10), (2, 20, 12, 10)  # the margin is made to count most
 
 
 class Neural(Fitted):
-    name, library = "neural", "sklearn.neural_network"
+    name = "neural"
+    library = "sklearn.neural_network"
 
     @staticmethod
     def blank(width: int) -> Arrays:
@@ -37,7 +40,8 @@ class Neural(Fitted):
 
     @staticmethod
     def evaluate(model: Arrays, rows: np.ndarray) -> np.ndarray:
-        hidden, output = model["hidden"], model["output"][:, 0]
+        hidden = model["hidden"]
+        output = model["output"][:, 0]
         active = np.maximum(_scaled(rows) @ hidden[:-1] + hidden[-1], 0)
         return expit(active @ output[:-1] + output[-1])
 

@@ -30,7 +30,8 @@ class Olla(LinkPolicy):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._curves, self._ladders = curves_of(self.methods), ladders(self.methods)
+        self._curves = curves_of(self.methods)
+        self._ladders = ladders(self.methods)
         odds = math.log(1 / self.options.target - 1)
         self._needs: dict[str, list[float]] = {}
         for mode, ladder in self._ladders.items():
@@ -42,7 +43,9 @@ class Olla(LinkPolicy):
 
     def choose(self, situation: Situation) -> int:
         _, snrs = self._last.get(situation.channel, (0, {}))
-        candidates, allowed, offsets = [], situation.allowed, self._offsets.tolist()
+        candidates = []
+        allowed = situation.allowed
+        offsets = self._offsets.tolist()
         for (mode, ladder), offset in zip(self._ladders.items(), offsets, strict=True):
             snr_db = snrs.get(mode, 0.0) + situation.power_db - offset
             rung = max(bisect.bisect(self._needs[mode], snr_db) - 1, 0)
@@ -61,7 +64,8 @@ class Olla(LinkPolicy):
     def digest(self, burst: SlotOutcome) -> None:
         if burst.timed_out:
             return
-        mode, target = self._mode_of[burst.method], self.options.target
+        mode = self._mode_of[burst.method]
+        target = self.options.target
         steps = 1 - burst.passed - burst.passed * target / (1 - target)
         offset = self._offsets.item(mode) + burst.weight * steps * self.options.step_db
         self._offsets[mode] = min(max(offset, -_MOST_OFFSET_DB), _MOST_OFFSET_DB)

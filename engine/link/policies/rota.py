@@ -35,7 +35,8 @@ def min_training_window(theta_min: float, theta_offset: float) -> int:
             f"need 0 ≤ theta_min < theta_offset ≤ 1, not {theta_min} and {theta_offset}"
         )
     # As the decimals that were written: in floats, 0.55 / (0.55 − 0.5) rounds up past 11.
-    floor, offset = Fraction(str(theta_min)), Fraction(str(theta_offset))
+    floor = Fraction(str(theta_min))
+    offset = Fraction(str(theta_offset))
     return math.ceil(offset / (offset - floor))
 
 
@@ -53,7 +54,8 @@ class Rota(LinkPolicy):
         self._trainee: int | None = None
 
     def choose(self, situation: Situation) -> int:
-        evidence, allowed = situation.evidence, situation.allowed & self._fast_enough
+        evidence = situation.evidence
+        allowed = situation.allowed & self._fast_enough
         allowed = allowed if allowed.any() else situation.allowed
         lower = psr_quantiles(evidence.floor, self._tail)
         # The longer the link stays in a context, the more it takes to rule a method out there:

@@ -10,14 +10,16 @@ from cogradio.engine.link.policies.base.fitted import Fitted
 from cogradio.engine.link.policy import Situation
 from cogradio.engine.simd.jit import kernel
 
-_LEAVES, _LEAST_TRIALS = 32, 20
+_LEAVES = 32
+_LEAST_TRIALS = 20
 _FEATURE, _THRESHOLD, _BELOW, _ABOVE, _PSR, _TRIALS = range(6)  # of a node; a leaf has no _BELOW
 
 _Bounds = dict[int, tuple[float, float]]  # by feature: above the first, and at most the second
 
 
 class Tree(Fitted):
-    name, library = "tree", "sklearn.tree"
+    name = "tree"
+    library = "sklearn.tree"
 
     @staticmethod
     def blank(width: int) -> Arrays:
@@ -33,7 +35,8 @@ class Tree(Fitted):
             monotonic_cst=(np.arange(rows.shape[1]) == MARGIN).astype(int),
             random_state=seed,
         )
-        tree, model = regressor.fit(rows, passed).tree_, Tree.blank(rows.shape[1])
+        tree = regressor.fit(rows, passed).tree_
+        model = Tree.blank(rows.shape[1])
         children = np.maximum([tree.children_left, tree.children_right], 0)
         tests = np.maximum(tree.feature, 0), tree.threshold
         columns = *tests, *children, tree.value[:, 0, 0], tree.n_node_samples

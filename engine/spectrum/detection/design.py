@@ -90,7 +90,8 @@ class DetectorDesign:
 
     def _fewest_blocks(self, most: int) -> int:
         """The shortest look that meets both ζ and the false-alarm rate."""
-        settings, error_db = self._settings, self._settings.noise_uncertainty_db
+        settings = self._settings
+        error_db = self._settings.noise_uncertainty_db
         chances = settings.collision_limit, settings.false_alarm
         wall_db = -error_db * sum(map(NormalDist().inv_cdf, chances))
         if self.busy_db <= wall_db:

@@ -167,7 +167,8 @@ class NoiseFloor:
 def _record(bundle: Bundle, slot: int, channel: int, energy_db: float) -> tuple[float, bool, bool]:
     """P(idle); whether the level has proved to be a signal; and whether it is due to be judged."""
     levels, shared, windows, (bias_db, noise, gap_db, search_noise) = bundle.arrays
-    level, window = levels[channel], windows[channel]
+    level = levels[channel]
+    window = windows[channel]
     reading_db = energy_db - bias_db
     idle = take_reading(level, window, shared[0], slot, reading_db, noise, gap_db, search_noise)
     is_signal = is_refuted(level)
@@ -178,5 +179,6 @@ def _record(bundle: Bundle, slot: int, channel: int, energy_db: float) -> tuple[
 
 @kernel
 def _variance(bundle: Bundle, slot: int, channel: int) -> float:
-    level, shared = bundle.arrays[0][channel], bundle.arrays[1][0]
+    level = bundle.arrays[0][channel]
+    shared = bundle.arrays[1][0]
     return variance_in(shared, slot) + variance_in(level, slot) * level.is_floor

@@ -25,7 +25,8 @@ from cogradio.engine.spectrum.detection.level_fit import (
 _OWN_DRIFT, _SHARED_DRIFT = 3e-6, 3e-5  # dB² a slot
 _UNMODELLED = 0.05**2  # dB²
 _STRONG_DENSITY = 1 / 30  # per dB
-_SHARE_GAIN, _HEIGHT_GAIN = 1 / 15, 1 / 100
+_SHARE_GAIN = 1 / 15
+_HEIGHT_GAIN = 1 / 100
 _LEAST_SHARES = 0.001, 0.06, 0.02  # so that a newcomer is taken for a signal at once
 _FIT_TOLERANCE = 0.25  # of a reading's standard deviation
 _FIRST_FIT, _FIT_INTERVAL = 16, 256  # in readings; the interval doubles up to this
@@ -70,16 +71,19 @@ class Scale(NamedTuple):
 
 def unknown_levels(count: int, level_db: float, scale: Scale) -> np.ndarray:
     levels = np.zeros(count, np.dtype(_FIELDS, align=True))
-    levels["level_db"], levels["rate"] = level_db, _OWN_DRIFT
+    levels["level_db"] = level_db
+    levels["rate"] = _OWN_DRIFT
     levels["variance"] = levels["most"] = scale.most_error_db**2
-    levels["weak_db"], levels["shares"] = scale.gap_db, (0.5, 0.25, 0.25)
+    levels["weak_db"] = scale.gap_db
+    levels["shares"] = (0.5, 0.25, 0.25)
     return levels
 
 
 def shared_drift(level_db: float, scale: Scale) -> np.ndarray:
     """An array of one."""
     drift = unknown_levels(1, level_db, scale)
-    drift["variance"], drift["rate"] = 0, _SHARED_DRIFT
+    drift["variance"] = 0
+    drift["rate"] = _SHARED_DRIFT
     return drift
 
 
@@ -117,12 +121,11 @@ def take_reading(
     width = math.sqrt(variance + _UNMODELLED)
 
     bounded_db = max(excess_db, -gap_db - 8 * width)
-    if_quiet, if_weak = (
-        normal_density(bounded_db, width),
-        normal_density(bounded_db - level.weak_db, width),
-    )
+    if_quiet = normal_density(bounded_db, width)
+    if_weak = normal_density(bounded_db - level.weak_db, width)
     if_strong = _STRONG_DENSITY * math.erfc((gap_db + width - excess_db) / width / 2**0.5) / 2
-    weak_share, strong_share = _share(level, 1), _share(level, 2)
+    weak_share = _share(level, 1)
+    strong_share = _share(level, 2)
     quiet = _share(level, 0) * if_quiet
     weak = weak_share * if_weak
     strong = strong_share * if_strong

@@ -30,7 +30,8 @@ class SilenceReporter:
         if floor.unsurveyed:
             return None
         self._busy_readings = 0 if reading.idle else self._busy_readings + 1
-        was_found, self._was_found = self._was_found, floor.is_found
+        was_found = self._was_found
+        self._was_found = floor.is_found
         if floor.is_found and not was_found:
             self.reason = None
             self._busy_readings = 0

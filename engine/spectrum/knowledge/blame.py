@@ -36,7 +36,8 @@ class Blame:
 
         `beliefs` is P(idle) of the channels just sensed. A loss may be held for one more reading.
         """
-        slot, kinds = report.slot, self._kinds
+        slot = report.slot
+        kinds = self._kinds
         kinds.pop(slot - _LONGEST_WAIT, None)
         channel, kind = kinds.get(slot - 1, _UNKNOWN)
         if kind == _CLEAR and beliefs.get(channel, 1.0) < 0.5:
@@ -59,13 +60,16 @@ class Blame:
         """The last slot's held losses, and these results."""
         for result in self._passed_on:
             self._judge(result)
-        due, self._held, self._passed_on = (*self._held, *results), [], []
+        due = (*self._held, *results)
+        self._held = []
+        self._passed_on = []
         return list(map(self._judge, due))
 
     def _judge(self, result: FrameResult) -> FrameResult:
         if result.outcome == "fault":
             return result
-        (_, kind), is_lost = self._kinds.get(result.slot, _UNKNOWN), result.outcome != "ack"
+        (_, kind) = self._kinds.get(result.slot, _UNKNOWN)
+        is_lost = result.outcome != "ack"
         self._frames[kind] = min(self._frames[kind] + 1, _MEMORY)
         self._losses[kind] += (is_lost - self._losses[kind]) / (self._frames[kind] + 1)
         return structs.replace(result, outcome="fault") if is_lost and self._harms(kind) else result

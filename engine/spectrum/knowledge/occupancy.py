@@ -98,7 +98,8 @@ class SpectrumKnowledge:
         if not np.allclose(arrays["posterior"].sum(axis=1), 1, atol=0.01):
             raise ValueError("its spectrum posterior is damaged")
         knowledge._posterior[:], knowledge.counts[:] = arrays["posterior"], arrays["counts"]
-        knowledge._carried[:, :2], knowledge.seen[:] = arrays["carried"], -_ABSENCE
+        knowledge._carried[:, :2] = arrays["carried"]
+        knowledge.seen[:] = -_ABSENCE
         knowledge._redraw_all()
         return knowledge
 
@@ -111,7 +112,8 @@ class SpectrumKnowledge:
 @kernel
 def _record(bundle: Bundle, slot: int, channel: int, evidence: float) -> None:
     posterior, pooled, _, seen, idle_by_cell, idle, counts = bundle.arrays
-    gap, evidence = slot - seen[channel], min(max(evidence, _CERTAINTY), 1 - _CERTAINTY)
+    gap = slot - seen[channel]
+    evidence = min(max(evidence, _CERTAINTY), 1 - _CERTAINTY)
     if gap < 0:
         return
     idle[channel] = update(posterior[channel], idle_by_cell[channel], pooled, gap, evidence)
@@ -150,7 +152,9 @@ def _hypothesise(bundle: Bundle, slot: int, hypotheses: np.ndarray) -> None:
 
 @kernel
 def _appraise(carried: np.ndarray, slot: int, worth: np.ndarray) -> None:
-    frames, best, most = np.empty(len(carried)), 1e-9, 0.0
+    frames = np.empty(len(carried))
+    best = 1e-9
+    most = 0.0
     for channel in range(len(carried)):
         kept = np.exp(min(carried[channel, 2] - slot, 0) / _GOODPUT_MEMORY)
         worth[channel] = carried[channel, 0] * kept

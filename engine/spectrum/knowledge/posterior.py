@@ -33,7 +33,9 @@ def update(
     The posterior leaks back to the prior, so what a jammer taught is dropped as soon as a reading
     contradicts it. `pooled` is the sum of all channels' posteriors.
     """
-    if_idle, if_busy, one = np.float32(evidence), np.float32(1 - evidence), np.float32(1)
+    if_idle = np.float32(evidence)
+    if_busy = np.float32(1 - evidence)
+    one = np.float32(1)
     kept = np.float32(np.exp(-_CHANGE_RATE * gap))
     total = idle = np.float32(0)
     for cell in range(len(posterior)):
@@ -60,15 +62,18 @@ def draw(
     cells: np.ndarray,
 ) -> None:
     """Fill `cells` at evenly spaced quantiles, shifted by `offset` in [0, 1)."""
-    kept, one = np.float32(np.exp(-_CHANGE_RATE * gap)), np.float32(1)
+    kept = np.float32(np.exp(-_CHANGE_RATE * gap))
+    one = np.float32(1)
     kinship = np.float32(_KINSHIP / max(channels - 1, 1))
-    weights, total = np.empty_like(posterior), np.float32(0)
+    weights = np.empty_like(posterior)
+    total = np.float32(0)
     for cell in range(len(posterior)):
         likeness = np.float32(pooled[cell] - posterior[cell]) / PRIOR[cell]
         aged = kept * posterior[cell] + (one - kept) * PRIOR[cell]
         weights[cell] = aged * (one - _KINSHIP + kinship * likeness)
         total += weights[cell]
-    cell, reached = 0, weights[0]
+    cell = 0
+    reached = weights[0]
     for n in range(len(cells)):
         while reached < (n + offset) * total / len(cells) and cell < len(weights) - 1:
             cell += 1

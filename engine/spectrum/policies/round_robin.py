@@ -23,7 +23,8 @@ class RoundRobin(SpectrumPolicy):
         alternates = self._alternates(slot, knowledge)
         for then in np.unique(knowledge.seen[knowledge.seen > self._slot]).tolist():
             queue = self._at(then, alternates)
-            sensed, idle = knowledge.seen[queue] == then, knowledge.idle[queue] > 0.5
+            sensed = knowledge.seen[queue] == then
+            idle = knowledge.idle[queue] > 0.5
             parts = queue[sensed & idle], queue[~sensed], queue[sensed & ~idle]
             self._queue = np.concatenate(parts)
             self._slot = then

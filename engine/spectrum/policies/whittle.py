@@ -38,9 +38,11 @@ class Whittle(SpectrumPolicy):
 
     def _costs(self, slot: int, knowledge: SpectrumKnowledge) -> np.ndarray:
         if self._given is None:
-            hypotheses, overdue = knowledge.hypotheses(slot), slot - _REVISIT_SLOTS * self.channels
+            hypotheses = knowledge.hypotheses(slot)
+            overdue = slot - _REVISIT_SLOTS * self.channels
         else:
-            hypotheses, overdue = self._given, -1
+            hypotheses = self._given
+            overdue = -1
             _fill_beliefs(hypotheses, knowledge.seen, knowledge.idle, slot)
         costs = -knowledge.worth(slot)
         _weigh(costs, hypotheses, knowledge.seen, overdue, self._looks_ahead)
@@ -76,7 +78,8 @@ def _weigh(
             p01, p11 = hypotheses[channel, n, 1], hypotheses[channel, n, 2]
             index = closed_form(omega, p01, p11) if looks_ahead else omega
             index += 1e-3 * omega  # it is flat over part of a negatively correlated channel's range
-            mean, square = mean + index / draws, square + index**2 / draws
+            mean = mean + index / draws
+            square = square + index**2 / draws
         spread = np.sqrt(max(square - mean**2, 0.0)) if draws > 1 else 0.0
         is_overdue = max(seen[channel], 0) < overdue
         costs[channel] = costs[channel] * (mean + _OPTIMISM * spread) - 2 * is_overdue

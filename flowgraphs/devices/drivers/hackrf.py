@@ -28,7 +28,10 @@ from cogradio.flowgraphs.devices.tuning import corrected
 TRANSFER = 131_072  # samples; only whole ones cross the USB
 _PREFILL = 4 * TRANSFER  # libhackrf queues these as it starts, before it can be given any samples
 _TAIL_S = 0.004  # the device's own buffer, and the doubt about when it started
-_LNA_STEP, _LNA_MAX, _VGA_MAX, _AMP_ON = 8, 40, 62, 14
+_LNA_STEP = 8
+_LNA_MAX = 40
+_VGA_MAX = 62
+_AMP_ON = 14
 
 
 class _Burst(NamedTuple):
@@ -61,7 +64,8 @@ def split_gain(gain_db: float) -> tuple[int, int]:
 
 class HackRf:
     def __init__(self, settings: DeviceSettings) -> None:
-        self._settings, self._factor = settings, settings.oversampling
+        self._settings = settings
+        self._factor = settings.oversampling
         self._inbox = Inbox(settings, shifted=bool(lo_offset(settings)))
         self._clock = HostClock(settings.device_rate)
         address = f"driver=hackrf,serial={choose(settings)}"
@@ -69,7 +73,8 @@ class HackRf:
         self._source.set_sample_rate(0, settings.device_rate)
         self._source.set_output_multiple(TRANSFER)  # a part would wait for the next transfer
         self._tap = Tap(1, "rx_freq", self._hear)
-        self._receiver, self._transmitter = gr.top_block("receiver"), gr.top_block("transmitter")
+        self._receiver = gr.top_block("receiver")
+        self._transmitter = gr.top_block("transmitter")
         self._receiver.connect(self._source, self._tap)
         self._sink: Any = None
         if settings.transmit:
@@ -81,7 +86,8 @@ class HackRf:
 
         self._lock = threading.Lock()  # over `_unsent` and the receiver's settings
         self._unsent = 0
-        self._rx_hz, self._wide = settings.channels_hz[0], False
+        self._rx_hz = settings.channels_hz[0]
+        self._wide = False
         self.rx_gain_db = float(sum(split_gain(settings.first_rx_gain)))
         self._back_at = self._tuned = 0
         self._failure: Exception | None = None
@@ -96,7 +102,8 @@ class HackRf:
 
     def tune(self, frequency_hz: float, wide: bool = False) -> int:
         if (frequency_hz, wide) != (self._rx_hz, self._wide):
-            self._rx_hz, self._wide = frequency_hz, wide
+            self._rx_hz = frequency_hz
+            self._wide = wide
             self._tuned = self._apply(self._tune_receiver)
         settled = max(self._tuned, self._back_at, self.now())
         self._inbox.set_wide(wide, settled)
@@ -157,7 +164,8 @@ class HackRf:
     def _listen(self) -> None:
         self._tune_receiver()
         self._set_stages()
-        self._tags, self._is_stale = 0, False
+        self._tags = 0
+        self._is_stale = False
         self._clock.expect_stream()
         start_graph(self._receiver, self._source)
         self._clock.stream_started()
@@ -209,7 +217,8 @@ class HackRf:
             keyed = self._clock.now()
             if self._is_late(burst):
                 return
-            lead, count = max(burst.start - keyed - _PREFILL, 0), burst.samples.shape[1]
+            lead = max(burst.start - keyed - _PREFILL, 0)
+            count = burst.samples.shape[1]
             transfers = -(-(lead + count) // TRANSFER)
             self._bursts.queue(np.zeros((1, lead), np.int16))
             self._bursts.queue(burst.samples)

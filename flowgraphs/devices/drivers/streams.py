@@ -32,10 +32,12 @@ class Tap(gr.sync_block):
 
     def __init__(self, antennas: int, key: str, hear: Callable[[np.ndarray, Any], None]) -> None:
         super().__init__("cogradio_tap", [np.complex64] * antennas, None)
-        self._key, self._hear = pmt.intern(key), hear
+        self._key = pmt.intern(key)
+        self._hear = hear
 
     def work(self, input_items: Sequence[np.ndarray], output_items: Sequence[np.ndarray]) -> int:
-        samples, first = np.array(input_items), self.nitems_read(0)
+        samples = np.array(input_items)
+        first = self.nitems_read(0)
         count = samples.shape[1]
         tags = self.get_tags_in_window(0, 0, count, self._key)
         values = {0: None} | {tag.offset - first: pmt.to_python(tag.value) for tag in tags}

@@ -55,7 +55,8 @@ def choose(settings: DeviceSettings) -> str:
 
 class Usrp:
     def __init__(self, settings: DeviceSettings) -> None:
-        self._settings, self._inbox = settings, Inbox(settings)
+        self._settings = settings
+        self._inbox = Inbox(settings)
         # A B210 refuses two channels one way with one the other, so a spare one carries zeros.
         self._channels = range(
             max(settings.antennas) if settings.transmit else settings.antennas[1]
@@ -101,9 +102,12 @@ class Usrp:
             time.sleep(max(self._sending_to - self.now(), 0) / self._rate)
             self._retune(self._sink, frequency_hz)
             self._tx_hz = frequency_hz
-        factor, first, end = self._settings.oversampling, start, start + burst.shape[1] + _FLUSH
+        factor = self._settings.oversampling
+        first = start
+        end = start + burst.shape[1] + _FLUSH
         if factor > 1:
-            first, burst = start - DELAY, interpolate(burst, factor)
+            first = start - DELAY
+            burst = interpolate(burst, factor)
         samples = np.zeros((len(self._channels), (end - first) * factor), np.complex64)
         samples[: len(burst), : burst.shape[1]] = burst
         if first <= self.now():
@@ -114,7 +118,8 @@ class Usrp:
         stamp = pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(fraction))
         self._inbox.ignore(start, end)
         self._bursts.queue(samples, tx_time=stamp, length=pmt.from_long(samples.shape[1]))
-        self._sending_to, self._queued = end, self._queued + samples.shape[1]
+        self._sending_to = end
+        self._queued = self._queued + samples.shape[1]
         self._unconfirmed.append((end, self._queued))
 
     def faults(self) -> list[tuple[int, str]]:

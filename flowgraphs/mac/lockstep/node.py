@@ -56,17 +56,20 @@ class Node:
             np.random.default_rng([settings.seed, address])
         )
         self.deliver: Callable[[bytes], None] = lambda _: None
-        self._clock, self._sample_rate = clock, settings.device.sample_rate
-        self._address, self._peer, self._antennas = address, peer, antennas[0]
+        self._clock = clock
+        self._sample_rate = settings.device.sample_rate
+        self._address = address
+        self._peer = peer
+        self._antennas = antennas[0]
         self._formats = [Format.named(method.name) for method in settings.methods]
         self._lengths = [form.standard_length for form in self._formats]
         self._modes = offered_modes(*settings.device.antennas)
-        self._receiver, self._looked = Receiver(antennas[1]), list[np.ndarray]()
-        self._settling, self._oversampling = (
-            settings.device.settling_samples,
-            settings.device.oversampling,
-        )
-        self._acknowledger, self._tracker = Acknowledger(), AckTracker()
+        self._receiver = Receiver(antennas[1])
+        self._looked = list[np.ndarray]()
+        self._settling = settings.device.settling_samples
+        self._oversampling = settings.device.oversampling
+        self._acknowledger = Acknowledger()
+        self._tracker = AckTracker()
         self._grants: deque[Grant] = deque()
         self._slot: Generator[Listen | Turn, None, None] | None = None
         self._awaited: Listen | Turn | None = None
@@ -126,7 +129,8 @@ class Node:
     def _run_slot(self, grant: Grant) -> Generator[Listen | Turn, None, None]:
         """Yields each order to the device, and is resumed when its samples have been heard."""
         start_s = self.time_s
-        due, self._now = self._now, self._clock.catch_up(self._now)
+        due = self._now
+        self._now = self._clock.catch_up(self._now)
         if self._now > due or not self.time_s <= grant.expires_s:
             lost = (*self._tracker.end_slot(), unsent(grant, start_s, self._frame_id))
             self.report(Report(grant.slot, start_s, self.time_s - start_s, results=lost))
@@ -158,9 +162,11 @@ class Node:
             return None, self._tracker.end_slot()
         sent, burst = self._compose(grant, start_s, choice)
         self._tracker.enter(sent)
-        rest, beam = TURN_SAMPLES - burst.shape[1], self._beams[choice.channel]
+        rest = TURN_SAMPLES - burst.shape[1]
+        beam = self._beams[choice.channel]
         yield Turn(self._now, choice.channel, rest, burst, choice.method, beam, grant.power_db)
-        results, addresses = [], (self._peer, self._address)
+        results = []
+        addresses = (self._peer, self._address)
         for frame in self._frames:
             if isinstance(frame, FeedbackFrame) and (said := frame.header)[:2] == addresses:
                 self._beams[choice.channel] = said.beam
@@ -171,7 +177,8 @@ class Node:
     def _compose(
         self, grant: Grant, start_s: float, choice: Choice
     ) -> tuple[SentFrame, np.ndarray]:
-        frame_id, self._frame_id = self._frame_id, (self._frame_id + 1) % FRAME_IDS
+        frame_id = self._frame_id
+        self._frame_id = (self._frame_id + 1) % FRAME_IDS
         room = self._lengths[choice.method]
         payload = self.payload(room)
         if len(payload) > room:

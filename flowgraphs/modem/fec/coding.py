@@ -44,9 +44,11 @@ _CRC_TABLES = np.array(
 @kernel
 def crc32(octets: np.ndarray) -> int:
     """zlib's CRC-32, which a kernel cannot call."""
-    crc, whole = np.uint64(0xFFFFFFFF), len(octets) // 8 * 8
+    crc = np.uint64(0xFFFFFFFF)
+    whole = len(octets) // 8 * 8
     for word in octets[:whole].view(np.uint64):
-        word, crc = word ^ crc, np.uint64(0)
+        word = word ^ crc
+        crc = np.uint64(0)
         for n in range(8):
             crc ^= _CRC_TABLES[7 - n, np.uint8(word >> np.uint64(8 * n))]
     for octet in octets[whole:]:
@@ -83,7 +85,8 @@ def is_intact(block: np.ndarray) -> bool:
 @kernel
 def encode_block(block: np.ndarray, code: int, bits: np.ndarray) -> None:
     """Fill `bits` with the block, scrambled and coded, and then with filler."""
-    sent, block = coded_bits(len(block) - CHECK_BYTES, code), _scrambled(block)
+    sent = coded_bits(len(block) - CHECK_BYTES, code)
+    block = _scrambled(block)
     if code == UNCODED:
         words = bits[:sent].view(np.uint64)
         for n in range(len(block)):
@@ -97,7 +100,8 @@ def encode_block(block: np.ndarray, code: int, bits: np.ndarray) -> None:
 @kernel
 def _combine_copies(soft: np.ndarray, code: int, length: int) -> np.ndarray:
     """The mother code's soft bits: copies added up, and zero where none was sent."""
-    sent, combined = coded_bits(length, code), np.zeros(_mother_bits(length), np.int16)
+    sent = coded_bits(length, code)
+    combined = np.zeros(_mother_bits(length), np.int16)
     for tile, at in enumerate(range(0, sent, _TILE)):
         base = np.uint64(tile * _STRIDES[code])
         for n in range(min(_TILE, sent - at)):

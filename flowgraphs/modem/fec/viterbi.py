@@ -65,7 +65,8 @@ def _add_compare_select(_: Any, metrics: Any, steps: Any, first: Any) -> Any:
             four = builder.load(builder.bitcast(word, _BRANCHES.as_pointer()))
             branch = shuffle(builder, four, four, (_kept_branch(state, phase) for state in _LANE))
             others = shuffle(builder, old, old, (_LANE[state ^ 1 << phase] for state in _LANE))
-            kept, crossed = builder.add(old, branch), builder.sub(others, branch)
+            kept = builder.add(old, branch)
+            crossed = builder.sub(others, branch)
             is_crossed = builder.icmp_signed(">", crossed, kept)
             old = builder.select(is_crossed, crossed, kept)
             wide = builder.sext(is_crossed, _METRICS)
@@ -107,9 +108,12 @@ def decode(soft: np.ndarray) -> np.ndarray:
     steps = np.empty(24 * triples + _ROUND, np.uint64)
     branches = steps.view(np.int16)
     for n in range(count):
-        first, second = soft[2 * n], soft[2 * n + 1]
-        branches[4 * n], branches[4 * n + 1] = -first - second, first - second
-        branches[4 * n + 2], branches[4 * n + 3] = second - first, first + second
+        first = soft[2 * n]
+        second = soft[2 * n + 1]
+        branches[4 * n] = -first - second
+        branches[4 * n + 1] = first - second
+        branches[4 * n + 2] = second - first
+        branches[4 * n + 3] = first + second
     metrics = _in_state_zero()
     for n in range(0, count, _ROUND):
         metrics = _add_compare_select(metrics, steps, n)

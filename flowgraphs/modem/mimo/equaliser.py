@@ -34,9 +34,11 @@ def detect_linear(
     snr = np.zeros((streams, BINS), np.float32)
     for stream in range(streams):
         for n in DATA_BINS:
-            own, other = rows[stream, n].real + _TINY, rows[1 - stream, n].real
+            own = rows[stream, n].real + _TINY
+            other = rows[1 - stream, n].real
             if streams == 1:
-                leak, gain = 0j, 1 / own
+                leak = 0j
+                gain = 1 / own
                 snr[stream, n] = own / noise
             else:
                 cross = rows[2, n] if stream == 0 else rows[2, n].conjugate()
@@ -69,14 +71,16 @@ def detect_alamouti(
     snr = np.zeros((1, BINS), np.float32)
     for n in DATA_BINS:
         power = rows[0, n].real + rows[1, n].real + _TINY
-        gains[n], snr[0, n] = np.sqrt(2) / power, power / (2 * noise)
+        gains[n] = np.sqrt(2) / power
+        snr[0, n] = power / (2 * noise)
 
     points = np.empty((1, symbols, BINS), np.complex64)
     for symbol in range(0, symbols, 2):
         for n in range(0, BINS, LANES):
             even, odd = spread(0), spread(0)
             for antenna in range(len(grid)):
-                h0, h1 = load(channel, (antenna, 0, n)), load(channel, (antenna, 1, n))
+                h0 = load(channel, (antenna, 0, n))
+                h1 = load(channel, (antenna, 1, n))
                 early = load(grid, (antenna, first + symbol, n))
                 late = conj(load(grid, (antenna, first + symbol + 1, n)))
                 even = even + early * conj(h0) + late * h1

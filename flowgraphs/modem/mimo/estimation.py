@@ -53,11 +53,14 @@ def smooth(channel: np.ndarray, delay: float) -> tuple[float, float]:
     noise = 0.0
     for order in range(OCCUPIED - _NOISE_ORDERS, OCCUPIED):
         noise += (energy[order].real + energy[order].imag) / _NOISE_ORDERS
-    kept, gain, best_gain = 1, 0.0, 0.0
+    kept = 1
+    gain = 0.0
+    best_gain = 0.0
     for order in range(1, OCCUPIED):
         gain += energy[order].real + energy[order].imag - 2 * noise
         if gain > best_gain:
-            kept, best_gain = order + 1, gain
+            kept = order + 1
+            best_gain = gain
 
     for antenna in range(antennas):
         for stream in range(streams):
@@ -89,17 +92,20 @@ def from_known(grid: np.ndarray, sent: np.ndarray) -> tuple[np.ndarray, float]:
 
     Their two streams are orthogonal on every carrier, so least squares is a correlation.
     """
-    antennas, symbols = len(grid), sent.shape[1]
+    antennas = len(grid)
+    symbols = sent.shape[1]
     channel = np.empty((antennas, 2, BINS), np.complex64)
     residue = spread(0)
     for antenna in range(antennas):
         for n in range(0, BINS, LANES):
-            first, second = spread(0), spread(0)
+            first = spread(0)
+            second = spread(0)
             for symbol in range(symbols):
                 heard = load(grid, (antenna, symbol, n))
                 first = first + heard * conj(load(sent, (0, symbol, n)))
                 second = second + heard * conj(load(sent, (1, symbol, n)))
-            first, second = first * np.float32(2 / symbols), second * np.float32(2 / symbols)
+            first = first * np.float32(2 / symbols)
+            second = second * np.float32(2 / symbols)
             store(channel, (antenna, 0, n), first)
             store(channel, (antenna, 1, n), second)
             for symbol in range(symbols):
@@ -124,7 +130,8 @@ def merge_streams(channel: np.ndarray) -> np.ndarray:
 @kernel
 def mean_power(channel: np.ndarray) -> float:
     """Of a stream on an occupied carrier, summed over the receive antennas."""
-    flat, squares = channel.ravel(), spread(0)
+    flat = channel.ravel()
+    squares = spread(0)
     for n in range(0, len(flat), LANES):
         squares = squares + partwise(load(flat, n), load(flat, n))
     energy = total(squares)
@@ -138,7 +145,8 @@ def gram(channel: np.ndarray) -> np.ndarray:
     rows = np.zeros((3, BINS), np.complex64)
     for antenna in range(len(channel)):
         for n in range(0, BINS, LANES):
-            first, second = load(channel, (antenna, 0, n)), load(channel, (antenna, last, n))
+            first = load(channel, (antenna, 0, n))
+            second = load(channel, (antenna, last, n))
             store(rows, (0, n), load(rows, (0, n)) + first * conj(first))
             store(rows, (1, n), load(rows, (1, n)) + second * conj(second))
             store(rows, (2, n), load(rows, (2, n)) + second * conj(first))

@@ -38,21 +38,26 @@ def measure(channel: np.ndarray, noise: float, error: float) -> Quality:
     receivers, transmitters, _ = channel.shape
     rows = gram(channel)
     bias = receivers * error
-    first_power, second_power = rows[0].sum().real, rows[1].sum().real
+    first_power = rows[0].sum().real
+    second_power = rows[1].sum().real
     beam = best_beam(first_power, second_power, rows[2]) if transmitters == 2 else DEFAULT_BEAM
     weights = beam_weights(beam)
 
-    logarithms, products = np.zeros(4), np.ones(4)
+    logarithms = np.zeros(4)
+    products = np.ones(4)
     for count, n in enumerate(OCCUPIED_BINS):
-        first, second = max(rows[0, n].real - bias, 0.0), max(rows[1, n].real - bias, 0.0)
+        first = max(rows[0, n].real - bias, 0.0)
+        second = max(rows[1, n].real - bias, 0.0)
         if transmitters == 1:
             products[0] *= 1 + first / noise
         else:
             corner = np.complex128(rows[2, n])
             overlap = float(min(corner.real**2 + corner.imag**2, first * second))
-            share, pull = weights[0, n].real, (rows[2, n] * weights[1, n]).real
+            share = weights[0, n].real
+            pull = (rows[2, n] * weights[1, n]).real
             steered = first * share**2 + second * (1 - share**2) + 2 * share * pull
-            mean, gap = (first + second) / 2, np.sqrt((first - second) ** 2 / 4 + overlap)
+            mean = (first + second) / 2
+            gap = np.sqrt((first - second) ** 2 / 4 + overlap)
             products[0] *= 1 + max(steered, 0.0) / noise
             products[1] *= 1 + mean / noise
             products[2] *= np.sqrt(

@@ -43,7 +43,9 @@ def read_run_log(path: Path) -> tuple[np.ndarray, np.ndarray]:
 
 def _sent_frames(path: Path) -> Iterator[tuple[float, str, float | None]]:
     """Time, outcome and SNR, with runs end to end. A last line cut short is left out."""
-    decode, offset_s, last_s = msgspec.json.Decoder(_Logged).decode, 0.0, -math.inf
+    decode = msgspec.json.Decoder(_Logged).decode
+    offset_s = 0.0
+    last_s = -math.inf
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, text in enumerate(file, start=1):
             try:

@@ -15,7 +15,9 @@ from cogradio.lab.bench.harness.channel_sets import overrides_for
 from cogradio.lab.bench.harness.result import Row
 from cogradio.lab.compare.trial import simulated_radio
 
-_CHANNELS, _BUSY_SENSINGS, _LEAST_USE = 3, 5000, 0.85
+_CHANNELS = 3
+_BUSY_SENSINGS = 5000
+_LEAST_USE = 0.85
 
 
 class _BusySensings(Counter[int]):
@@ -45,10 +47,13 @@ def _run(limit: float, in_flight: int, slotted: bool, seed: int) -> list[Row]:
     ]
     plan = resolve_config({}, Path(), overrides, seed)
     radio = simulated_radio(plan)
-    cycle, score, busy = Cycle(plan.config, radio, seed), Score(radio.capabilities), _BusySensings()
+    cycle = Cycle(plan.config, radio, seed)
+    score = Score(radio.capabilities)
+    busy = _BusySensings()
     while min(busy[channel] for channel in range(_CHANNELS)) < _BUSY_SENSINGS:
         cycle.run([score, busy], 1000)
-    figures, name = score.figures(), f"{limit:g}-{in_flight}{'' if slotted else '-unslotted'}"
+    figures = score.figures()
+    name = f"{limit:g}-{in_flight}{'' if slotted else '-unslotted'}"
     bounds = [limit + 3 * math.sqrt(limit * (1 - limit) / busy[n]) for n in range(_CHANNELS)]
     rate, bound = max(
         zip(figures["collision_rate_per_channel"], bounds, strict=True), key=lambda x: x[0] / x[1]

@@ -11,7 +11,8 @@ from cogradio.lab.bench.harness.result import Row
 from cogradio.lab.compare.entrants import field_of
 from cogradio.lab.compare.trial import run_trial
 
-_SEEDS, _SLOTS = 20, 10_000
+_SEEDS = 20
+_SLOTS = 10_000
 _POLICIES = ("whittle", "whittle-told", "thompson")
 
 

@@ -10,7 +10,9 @@ import numpy as np
 from cogradio.lab.bench.harness.command import cogradio
 from cogradio.lab.bench.harness.result import Row
 
-_POLICIES, _SEEDS, _SLOTS = ("auto", "olla"), 2, 1000
+_POLICIES = ("auto", "olla")
+_SEEDS = 2
+_SLOTS = 1000
 _TRACE_ROWS = 50_000
 
 
@@ -29,7 +31,8 @@ def measure() -> list[Row]:
 
         run("auto", 0)  # compiles the kernels, if need be
         apart = sum(run(policy, seed) for policy in _POLICIES for seed in range(_SEEDS))
-        usual, large = compared(_SEEDS), compared(10 * _SEEDS)
+        usual = compared(_SEEDS)
+        large = compared(10 * _SEEDS)
     return [
         Row.less("compare", usual, apart, 1.0, "CPU seconds, beside a `run` for each"),
         Row.less("compare-growth", large, 10 * usual, 1.0, "CPU seconds, beside linear growth"),

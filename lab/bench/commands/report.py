@@ -12,7 +12,8 @@ import msgspec
 from cogradio.lab.bench.harness.command import cogradio
 from cogradio.lab.bench.harness.result import Row
 
-_SLOTS, _RUN_SLOTS = 10**6, 5000
+_SLOTS = 10**6
+_RUN_SLOTS = 5000
 _LIMIT_S = 10.0
 _CONFIG = """
 radio: {profile: model}

@@ -21,9 +21,12 @@ from cogradio.lab.bench.harness.command import cogradio, timed
 from cogradio.lab.bench.harness.result import Row, side_by_side
 
 _RATE, _BINS = 2_400_000, 256  # the bins that a survey takes at this rate
-_SAMPLES, _FEW_SAMPLES = 8 * _RATE, _RATE // 5
+_SAMPLES = 8 * _RATE
+_FEW_SAMPLES = _RATE // 5
 _CHANNELS_HZ = (200e3, -300e3, 650e3, -700e3)
-_SWEEPS, _HOPS, _HOP_BINS = 600, 8, 400
+_SWEEPS = 600
+_HOPS = 8
+_HOP_BINS = 400
 _PLAIN_SCRIPT = """import sys, numpy, scipy.signal
 samples = numpy.fromfile(sys.argv[1], numpy.complex64)
 scipy.signal.spectrogram(samples, detrend=False, return_onesided=False)"""
@@ -61,7 +64,8 @@ def _sweeps(path: Path) -> Row:
     with path.open("w") as file:
         for sweep, hop in np.ndindex(_SWEEPS, _HOPS):
             levels = rng.normal(-60, 0.7, _HOP_BINS) + 20 * (rng.random(_HOP_BINS) < 0.005)
-            when, low = f"2024-01-01, 00:{sweep // 60:02}:{sweep % 60:02}", (50 + hop) * 2_000_000
+            when = f"2024-01-01, 00:{sweep // 60:02}:{sweep % 60:02}"
+            low = (50 + hop) * 2_000_000
             cells = (when, low, low + 2_000_000, 2e6 / _HOP_BINS, 20, *levels.round(2).tolist())
             print(", ".join(map(str, cells)), file=file)
     parse = partial(np.loadtxt, delimiter=",", usecols=range(2, 6 + _HOP_BINS))
@@ -104,7 +108,8 @@ def _peak_megabytes(path: Path) -> float:
 
 def _record(path: Path, count: int, bursts_per_s: float, channels: int) -> Path:
     """Noise, and on each channel QPSK packets of 0.3 to 3 ms at random times."""
-    rng, piece = np.random.default_rng(0), min(count, _RATE)
+    rng = np.random.default_rng(0)
+    piece = min(count, _RATE)
     with path.open("wb") as file:
         for _ in range(count // piece):
             samples = noise(1, piece, 2e-4, rng)[0]
@@ -126,16 +131,19 @@ def _survey(path: Path) -> None:
 
 def _gnuradio(path: Path) -> None:
     """The survey's spectrogram: Hann windows that overlap by half, two in each row."""
-    graph, is_cu8 = gr.top_block(), path.suffix == ".cu8"
+    graph = gr.top_block()
+    is_cu8 = path.suffix == ".cu8"
     source = blocks.file_source(_BINS * (1 if is_cu8 else 4), str(path))  # half a block
     if is_cu8:
         octets, floats = source, blocks.char_to_float(_BINS)  # signed, which costs the same
         graph.connect(octets, source := floats)
-    late, row = blocks.skiphead(4 * _BINS, 1), blocks.add_ff(_BINS)
+    late = blocks.skiphead(4 * _BINS, 1)
+    row = blocks.add_ff(_BINS)
     graph.connect(source, late)
     for port, halves in enumerate((source, late)):
         transform = fft.fft_vcc(_BINS, True, np.hanning(_BINS).tolist(), True, 1)
-        whole, power = blocks.stream_to_vector(4 * _BINS, 2), blocks.complex_to_mag_squared(_BINS)
+        whole = blocks.stream_to_vector(4 * _BINS, 2)
+        power = blocks.complex_to_mag_squared(_BINS)
         graph.connect(halves, whole, transform, power, (row, port))
     graph.connect(row, blocks.null_sink(4 * _BINS))
     graph.run()

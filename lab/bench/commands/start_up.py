@@ -7,7 +7,8 @@ from cogradio.lab.bench.harness.command import cogradio
 from cogradio.lab.bench.harness.result import Row, side_by_side
 from cogradio.lab.bench.harness.rig import running_rig
 
-_ANSWER_S, _FIRST_FRAME_S = 0.5, 3.0
+_ANSWER_S = 0.5
+_FIRST_FRAME_S = 3.0
 _LINK = "radio: {profile: loopback}\n"
 _SPECTRUM = f"{_LINK}spectrum: {{channels: [905 MHz, 910 MHz, 915 MHz]}}\n"
 
@@ -17,7 +18,8 @@ def measure() -> list[Row]:
         rows = _time({"ctl": ("ctl", rig.config, "status")}, _ANSWER_S)
         for unit in (rig.daemon, rig.radio):
             unit.kill()
-        link, spectrum = rig.folder / "plain.yaml", rig.folder / "spectrum.yaml"
+        link = rig.folder / "plain.yaml"
+        spectrum = rig.folder / "spectrum.yaml"
         link.write_text(_LINK)
         spectrum.write_text(_SPECTRUM)
         quick = {

@@ -13,7 +13,8 @@ from cogradio.flowgraphs.radio.model import ModelRadio
 from cogradio.lab.bench.harness.result import Row
 from cogradio.lab.compare.comparison import SUITE
 
-_SLOTS, _WARM_UP = 20_000, 100
+_SLOTS = 20_000
+_WARM_UP = 100
 _LIMIT_US = 100.0
 
 
@@ -32,7 +33,8 @@ def _row(scenario: Path) -> Row:
 
 def _durations(link: LinkAdaptation, radio: ModelRadio) -> np.ndarray:
     """Each frame's decision, plus its update whenever that came."""
-    seconds, clock = np.zeros(_SLOTS), time.perf_counter
+    seconds = np.zeros(_SLOTS)
+    clock = time.perf_counter
     for slot in range(_SLOTS):
         started = clock()
         (method,) = link.decide(slot, 0.0, [0])

@@ -25,7 +25,8 @@ def measure() -> list[Row]:
     pairs = np.reshape(efficiencies, (-1, 2))
     closeness = pairs.min(axis=1) / pairs.max(axis=1)
     worst = int(closeness.argmin())
-    (model, loopback), scenario = pairs[worst], SUITE[worst].stem
+    (model, loopback) = pairs[worst]
+    scenario = SUITE[worst].stem
     unit = f"spectral efficiency in {scenario}, the farthest apart"
     return [
         Row.more("model-speed", ours, peer, 10.0, "slots a second"),

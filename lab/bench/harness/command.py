@@ -22,7 +22,8 @@ def cogradio(*arguments: object) -> Finished:
 
 
 def timed(name: str, *command: object) -> Finished:
-    started, used = time.perf_counter(), _children_cpu_s()
+    started = time.perf_counter()
+    used = _children_cpu_s()
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if done.returncode:
         raise RadioError(f"'{name}' failed: {done.stderr.strip()}")

@@ -19,7 +19,8 @@ _START_S = 300.0  # a first run has its kernels to compile
 class Host:
     def __init__(self, folder: Path, address: int, sections: dict[str, Any]) -> None:
         self.ip = f"10.9.0.{address}"
-        self.config, self.log = folder / f"{address}.yaml", folder / f"{address}.jsonl"
+        self.config = folder / f"{address}.yaml"
+        self.log = folder / f"{address}.jsonl"
         radio = {"profile": "air", "air": "air", "address": address, **sections.get("radio", {})}
         payloads = {"key_file": "key", "tun": "cog0", "address": f"{self.ip}/24"}
         self.config.write_text(json.dumps(sections | {"radio": radio, "payloads": payloads}))

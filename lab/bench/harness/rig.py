@@ -34,7 +34,8 @@ _HUNG_S = 30.0
 
 class Unit:
     def __init__(self, command: str, config: Path) -> None:
-        self._command, self._config = command, config
+        self._command = command
+        self._config = config
         self._address = config.with_name(f"{command}.notify")
         self.notices = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self.notices.bind(str(self._address))
@@ -70,9 +71,11 @@ class Unit:
 
 class Rig:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.config = folder, folder / "link.yaml"
+        self.folder = folder
+        self.config = folder / "link.yaml"
         self.config.write_text(CONFIG)
-        self.radio, self.daemon = Unit("radio", self.config), Unit("run", self.config)
+        self.radio = Unit("radio", self.config)
+        self.daemon = Unit("run", self.config)
 
     def ask(self, command: str, *arguments: str) -> Any:
         return ask(self.folder / "control", command, arguments, _HUNG_S)

@@ -20,7 +20,8 @@ def _die_in_mid_write(descriptor: int) -> None:
 
 
 def main() -> None:
-    true_time, offsets_s = time.time, itertools.cycle((_YEAR_S, 0))
+    true_time = time.time
+    offsets_s = itertools.cycle((_YEAR_S, 0))
 
     def step_clock(*_: object) -> None:
         offset_s = next(offsets_s)

@@ -15,7 +15,8 @@ from cogradio.lab.compare.entrants import holds_theta_min
 
 _SCENARIOS = [*SUITE, Path(__file__).with_name("racing.yaml")]
 _FLOORS = (0.8, 0.9, 0.97, 0.99)
-_SEEDS, _SLOTS = range(2), 4000
+_SEEDS = range(2)
+_SLOTS = 4000
 
 log = logging.getLogger(__name__)
 

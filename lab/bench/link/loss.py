@@ -12,7 +12,8 @@ from cogradio.lab.compare.comparison import SUITE, compare
 from cogradio.lab.reference import reference_fraction
 
 PEERS = ("olla-tuned", "minstrel", "thompson")
-_SEEDS, _SLOTS = range(3), 4000
+_SEEDS = range(3)
+_SLOTS = 4000
 _NO_FLOOR = ("link.theta_min=0",)
 
 log = logging.getLogger(__name__)
@@ -38,8 +39,10 @@ def measure(scenarios: list[Path] = SUITE) -> list[Row]:
         )
         log.info(f"{path.stem}: loss of {figures}, reference {least:.1f}")
 
-    ours, peer = losses[:, 0], losses[:, 1:].min(axis=1)
-    avoidable, peers_avoidable = (ours - reference).sum(), (peer - reference).sum()
+    ours = losses[:, 0]
+    peer = losses[:, 1:].min(axis=1)
+    avoidable = (ours - reference).sum()
+    peers_avoidable = (peer - reference).sum()
     worst = int(np.argmax(ours - peer))
     return [
         Row.less("loss", ours.sum(), peer.sum(), 1 / 0.65, "points, summed over the suite"),

@@ -15,15 +15,23 @@ from cogradio.lab.policy_kit import Bench
 
 SWEEPING = Path(__file__).with_name("sweeping.yaml")
 _POLICIES = [name for name in LINK_POLICIES if name != "fixed"]
-_SEEDS, _SWEEP_SLOTS, _SUITE_SLOTS = range(2), 20_000, 4000
-_TIMED_SLOTS, _WARM_UP = 10_000, 100
-_LEAST_PSR, _LEAST_FRACTION, _META_SLACK, _LIMIT_US = 0.88, 0.85, 2.0, 1000.0
+_SEEDS = range(2)
+_SWEEP_SLOTS = 20_000
+_SUITE_SLOTS = 4000
+_TIMED_SLOTS = 10_000
+_WARM_UP = 100
+_LEAST_PSR = 0.88
+_LEAST_FRACTION = 0.85
+_META_SLACK = 2.0
+_LIMIT_US = 1000.0
 
 log = logging.getLogger(__name__)
 
 
 def measure() -> list[Row]:
-    rows, losses, parallel = [], {}, joblib.Parallel(n_jobs=-1)
+    rows = []
+    losses = {}
+    parallel = joblib.Parallel(n_jobs=-1)
     log.info("| Policy | Suite: loss | Lowest PSR | Sweep: loss | PSR | Decision at p99 |")
     for policy in _POLICIES:
         own = parallel(
@@ -46,7 +54,8 @@ def measure() -> list[Row]:
             rows.append(_at_least(f"return-{policy}", fraction, _LEAST_FRACTION, "of the oracle"))
         unit = "µs at p99, beside the limit"
         rows.append(Row.less(f"decision-{policy}", p99, _LIMIT_US, 1.0, unit))
-    meta, best = losses["meta"], min(losses[member] for member in MetaOptions().members)
+    meta = losses["meta"]
+    best = min(losses[member] for member in MetaOptions().members)
     unit = "points lost over the suite, beside its best member; met within two"
     return [*rows, Row("meta", meta, best, (best + _META_SLACK) / meta, 1.0, unit)]
 

@@ -16,7 +16,8 @@ from cogradio.lab.bench.harness.result import Row
 
 SEARCHES = ("genetic", "particle-swarm", "ant-colony")
 _METHODS = offered_methods(2, 2)
-_PROBLEMS, _LIMIT_DB = 100, 1.0
+_PROBLEMS = 100
+_LIMIT_DB = 1.0
 
 
 def measure() -> list[Row]:
@@ -34,7 +35,8 @@ def measure() -> list[Row]:
 
 def attempt(kind: str, seed: int) -> tuple[float, float, float]:
     """On a random channel: its power over the least, its CPU time, and exhaustive search's."""
-    rng, features = np.random.default_rng(seed), Features(_METHODS)
+    rng = np.random.default_rng(seed)
+    features = Features(_METHODS)
     margins_db = rng.uniform(20, 35) + rng.normal(0, 2, 3)[features.modes] - features.thresholds_db
     settings = LinkSettings(objective="power", min_rate=rng.uniform(0.5, 4))
     objective = Objective(settings, np.array([method.rate for method in _METHODS]))
@@ -42,7 +44,8 @@ def attempt(kind: str, seed: int) -> tuple[float, float, float]:
     fitness = Fitness(objective, partial(_chances, margins_db), everything, 0.0, True, 0.3, 0.9)
     started = time.process_time()
     (_, found_db), *_ = search(kind, fitness, list(ladders(_METHODS).values()), seed)
-    searched, powers_db = time.process_time(), fitness.every_power()
+    searched = time.process_time()
+    powers_db = fitness.every_power()
     least_db = powers_db[fitness(powers_db).max(axis=1).argmax()]
     return found_db - least_db, searched - started, time.process_time() - searched
 

@@ -27,7 +27,8 @@ from cogradio.lab.bench.peers.signals import MCS_RANGE, on_air
 
 _TARGET = 2.0
 _SHORT_OCTETS, _STOCK_OCTETS = 40, 1500  # long frames suit the stock modem best
-_DISTINCT_FRAMES, _SAMPLES = 20, 2_000_000
+_DISTINCT_FRAMES = 20
+_SAMPLES = 2_000_000
 _UNIT = "MS per CPU second"
 
 

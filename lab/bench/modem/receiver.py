@@ -16,7 +16,8 @@ from cogradio.lab.bench.harness.result import Row, per_cpu_second, side_by_side
 from cogradio.lab.bench.peers import gr_ofdm, liquid
 from cogradio.lab.bench.peers.signals import LIKE_LENGTHS, count_intact, on_air, our_frames
 
-_STOCK_TARGET, _LIQUID_TARGET = 12.0, 3.0
+_STOCK_TARGET = 12.0
+_LIQUID_TARGET = 3.0
 _DISTINCT_FRAMES = 50
 _SAMPLES = 4_000_000  # a turn; ours gets more, so that starting a flowgraph does not count
 _OUR_SHARE = 4
@@ -28,7 +29,8 @@ def measure() -> list[Row]:
 
 def in_flowgraph(air: np.ndarray, laps: int) -> tuple[int, float]:
     """How many frames of `air` [antenna, time] pass their CRC, and the CPU seconds that it took."""
-    block, store = grc.Receiver(len(air)), blocks.message_debug()
+    block = grc.Receiver(len(air))
+    store = blocks.message_debug()
     graph = gr.top_block()
     graph.msg_connect(block, "ok", store, "store")
     seconds = gr_ofdm.play(graph, air, laps, block)
@@ -61,7 +63,8 @@ def _on_frames(length: int) -> list[Row]:
 
 
 def _on_noise() -> list[Row]:
-    air, laps = noise(1, _SAMPLES // 16, 1.0, np.random.default_rng(0)), 16
+    air = noise(1, _SAMPLES // 16, 1.0, np.random.default_rng(0))
+    laps = 16
     millions = 1e-6 * laps * air.size
     in_graph, stock, direct, theirs = side_by_side(
         lambda: _OUR_SHARE * millions / in_flowgraph(air, _OUR_SHARE * laps)[1],

@@ -86,21 +86,23 @@ def _ours(air: np.ndarray) -> int:
 
 
 def beside_genie(form: Format, fading: str, frames: int = _FRAMES) -> Row:
-    rng, antennas = np.random.default_rng(0), 1 if form.mode == SISO else 2
-    header, real, ideal = DataHeader(1, 2, 0, 0, *form, form.standard_length), [], []
+    rng = np.random.default_rng(0)
+    antennas = 1 if form.mode == SISO else 2
+    header = DataHeader(1, 2, 0, 0, *form, form.standard_length)
+    real = []
+    ideal = []
     for taps in _channels(antennas, fading, _DELAY_SPREAD, rng)[:frames]:
         beam = measure_quality(response(taps), 1.0, 0.0).beam
-        burst, delay = (
-            data_frame(header, rng.bytes(header.length), antennas, beam),
-            rng.uniform(64, 96),
-        )
+        burst = data_frame(header, rng.bytes(header.length), antennas, beam)
+        delay = rng.uniform(64, 96)
         real.append(_heard(burst, taps, delay, True))
         clean = _heard(burst, taps, delay, False)
         start = round(
             delay + np.average(range(taps.shape[2]), weights=(abs(taps) ** 2).sum((0, 1)))
         )
         ideal.append((clean, noise(antennas, clean.shape[1], _NOISE_POWER, rng), start))
-    signal, hiss = np.hstack(real), np.hstack([hiss for _, hiss, _ in ideal])
+    signal = np.hstack(real)
+    hiss = np.hstack([hiss for _, hiss, _ in ideal])
     ours = _threshold_db(frames, lambda amplitude: _ours(amplitude * signal + hiss))
     told = _threshold_db(
         frames,
@@ -113,11 +115,10 @@ def beside_genie(form: Format, fading: str, frames: int = _FRAMES) -> Row:
 
 
 def _beside_peers(fading: str) -> list[Row]:
-    rng, length = np.random.default_rng(0), LIKE_FORMAT.standard_length
-    payloads, channels = (
-        [rng.bytes(length) for _ in range(_FRAMES)],
-        _channels(1, fading, _PEERS_DELAY_SPREAD, rng),
-    )
+    rng = np.random.default_rng(0)
+    length = LIKE_FORMAT.standard_length
+    payloads = [rng.bytes(length) for _ in range(_FRAMES)]
+    channels = _channels(1, fading, _PEERS_DELAY_SPREAD, rng)
     delays = rng.uniform(64, 96, _FRAMES)
 
     def threshold_db(frames: list[np.ndarray], receive: Callable[[np.ndarray], float]) -> float:
@@ -142,5 +143,6 @@ def _beside_peers(fading: str) -> list[Row]:
 
 
 def _row(name: str, ours: float, peer: float, least_lead_db: float, who: str) -> Row:
-    ratio, target = power_ratio(peer - ours), power_ratio(least_lead_db)
+    ratio = power_ratio(peer - ours)
+    target = power_ratio(least_lead_db)
     return Row(name, ours, peer, ratio, target, f"dB of SNR for 90% PSR, beside {who}")

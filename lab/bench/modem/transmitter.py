@@ -17,7 +17,8 @@ from cogradio.lab.bench.harness.result import Row, per_cpu_second, side_by_side
 from cogradio.lab.bench.peers import gr_ofdm, liquid
 from cogradio.lab.bench.peers.signals import LIKE_FORMAT, LIKE_LENGTHS, our_frames
 
-_STOCK_TARGET, _LIQUID_TARGET = 3.0, 2.0
+_STOCK_TARGET = 3.0
+_LIQUID_TARGET = 2.0
 _OCTETS = 1_000_000  # a turn
 
 
@@ -45,7 +46,8 @@ def _compare(length: int) -> list[Row]:
 
 def _in_flowgraph(payloads: list[bytes]) -> float:
     """The CPU seconds that it takes to send PDUs that are waiting."""
-    graph, block = gr.top_block(), Transmitter(1, LIKE_FORMAT.name, padding=0)
+    graph = gr.top_block()
+    block = Transmitter(1, LIKE_FORMAT.name, padding=0)
     graph.connect(block, blocks.null_sink(gr.sizeof_gr_complex))
     post = block.to_basic_block()._post
     for payload in payloads:

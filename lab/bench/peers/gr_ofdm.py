@@ -82,7 +82,8 @@ def transmit(payloads: list[bytes]) -> tuple[int, float]:
 
 def receive(air: np.ndarray, length: int, laps: int = 1) -> tuple[float, float]:
     """How many frames of `length` octets pass their CRC, and the CPU seconds that it took."""
-    graph, sink = gr.top_block(), blocks.null_sink(gr.sizeof_char)
+    graph = gr.top_block()
+    sink = blocks.null_sink(gr.sizeof_char)
     graph.connect(receiver := digital.ofdm_rx(packet_length_tag_key=_TAG, bps_payload=2), sink)
     seconds = play(graph, air, laps, receiver)
     return sink.nitems_read(0) / length, seconds

@@ -22,7 +22,8 @@ TRIPS = 1000
 def round_trip_timer() -> Iterator[Callable[[], float]]:
     """Gives a function that measures the mean round trip of a small command, in µs."""
     with tempfile.TemporaryDirectory() as folder, zmq.Context() as context:
-        there, back = f"ipc://{folder}/there", f"ipc://{folder}/back"
+        there = f"ipc://{folder}/there"
+        back = f"ipc://{folder}/back"
         with (
             context.socket(zmq.PUSH) as push,
             context.socket(zmq.PULL) as pull,
@@ -30,7 +31,9 @@ def round_trip_timer() -> Iterator[Callable[[], float]]:
                 [sys.executable, "-m", __name__, there, back], stdin=subprocess.PIPE, cwd=folder
             ),
         ):
-            push.linger, push.sndtimeo, pull.rcvtimeo = 0, 30_000, 30_000
+            push.linger = 0
+            push.sndtimeo = 30_000
+            pull.rcvtimeo = 30_000
             push.bind(there)
             pull.connect(back)
 
@@ -48,7 +51,8 @@ def round_trip_timer() -> Iterator[Callable[[], float]]:
 
 def _echo(there: str, back: str) -> None:
     graph = gr.top_block()
-    source, sink = zeromq.pull_msg_source(there, 100, False), zeromq.push_msg_sink(back, 100, True)
+    source = zeromq.pull_msg_source(there, 100, False)
+    sink = zeromq.push_msg_sink(back, 100, True)
     graph.msg_connect(source, "out", sink, "in")
     graph.start()
     sys.stdin.read()

@@ -12,7 +12,8 @@ from cogradio.flowgraphs.modem.numerology import BINS, DATA_BINS, PILOT_BINS, PR
 
 _PILOT, _DATA = 1, 2  # and 0 is unused
 _CARRIERS = np.zeros(BINS, np.uint8)
-_CARRIERS[PILOT_BINS], _CARRIERS[DATA_BINS] = _PILOT, _DATA
+_CARRIERS[PILOT_BINS] = _PILOT
+_CARRIERS[DATA_BINS] = _DATA
 _LAYOUT = (BINS, PREFIX, 0, np.fft.ifftshift(_CARRIERS).tobytes())  # 0: no taper
 
 
@@ -42,8 +43,11 @@ def frames(payloads: list[bytes]) -> list[np.ndarray]:
 
 def transmit(payloads: list[bytes]) -> Iterator[np.ndarray]:
     """Each frame overwrites the one before."""
-    liquid, header, length = _library(), bytes(8), len(payloads[0])
-    check, code = liquid.liquid_getopt_str2crc(b"crc32"), liquid.liquid_getopt_str2fec(b"none")
+    liquid = _library()
+    header = bytes(8)
+    length = len(payloads[0])
+    check = liquid.liquid_getopt_str2crc(b"crc32")
+    code = liquid.liquid_getopt_str2fec(b"none")
     properties = (ctypes.c_uint * 4)(check, code, code, liquid.liquid_getopt_str2mod(b"qpsk"))
     generator = ctypes.c_void_p(liquid.ofdmflexframegen_create(*_LAYOUT, properties))
     liquid.ofdmflexframegen_assemble(generator, header, payloads[0], length)

@@ -22,7 +22,8 @@ from cogradio.flowgraphs.grc.methods import modem_methods
 from cogradio.lab.bench.harness.command import COMMAND
 from cogradio.lab.bench.harness.result import Row, side_by_side
 
-_TRIPS, _PATIENCE_S = 1000, 120
+_TRIPS = 1000
+_PATIENCE_S = 120
 _LIMIT_US = 1000.0  # what any policy's decision may take
 
 
@@ -37,7 +38,8 @@ class _Answerer(Block):
 
     def __init__(self) -> None:
         super().__init__("answerer")
-        self._left, self._done = 0, threading.Event()
+        self._left = 0
+        self._done = threading.Event()
         self.accept("decision", self._answer)
         self.offer("ack", "ask")
 
@@ -65,7 +67,8 @@ def _answering(folder: Path) -> Iterator[_Answerer]:
         config.write_text(
             "radio: {profile: bridge, endpoint: ipc://bridge}\ndaemon: {grants_in_flight: 1}\n"
         )
-        graph, answerer = gr.top_block(), _Answerer()
+        graph = gr.top_block()
+        answerer = _Answerer()
         bridge = Bridge(modem_methods(), f"ipc://{folder}/bridge", max_wait_s=_PATIENCE_S)
         bridge.log.set_level("warn")
         graph.msg_connect(bridge, "decision", answerer, "decision")

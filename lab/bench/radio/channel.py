@@ -14,7 +14,9 @@ from cogradio.lab.bench.harness.result import Row, per_cpu_second, side_by_side
 from cogradio.lab.bench.peers.gr_ofdm import cpu_seconds
 
 _SAMPLES = 2**21
-_CLOCK_OFFSET, _CARRIER_OFFSET, _NOISE_POWER = 1e-5, 0.01, 0.01
+_CLOCK_OFFSET = 1e-5
+_CARRIER_OFFSET = 0.01
+_NOISE_POWER = 0.01
 _DELAY_SPREADS = {"usual": 0.5, "long": 2.5}  # samples
 
 
@@ -44,12 +46,14 @@ def _compare(name: str, delay_spread: float) -> Row:
 
 def _stock_seconds(burst: np.ndarray, taps: np.ndarray | None) -> float:
     """Without taps, of the sources alone."""
-    graph, size = gr.top_block(), gr.sizeof_gr_complex
+    graph = gr.top_block()
+    size = gr.sizeof_gr_complex
     outputs = [blocks.head(size, _SAMPLES) for _ in burst]
     for stream, head in zip(burst, outputs, strict=True):
         graph.connect(blocks.vector_source_c(stream, True), head)
     if taps is not None:
-        heads, outputs = outputs, []
+        heads = outputs
+        outputs = []
         for paths in taps:
             adder = blocks.add_cc()
             for antenna, (head, path) in enumerate(zip(heads, paths, strict=True)):

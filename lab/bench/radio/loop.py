@@ -26,7 +26,8 @@ _SLOTS = 3000
 
 
 def measure() -> list[Row]:
-    rng, length = np.random.default_rng(0), Format.named(_METHOD).standard_length
+    rng = np.random.default_rng(0)
+    length = Format.named(_METHOD).standard_length
     payloads = [rng.bytes(length) for _ in range(_SLOTS // 3)]
     with tempfile.TemporaryDirectory() as folder, gr_ofdm.snug_buffers(length) as call:
         (config := Path(folder, "link.yaml")).write_text(_CONFIG)

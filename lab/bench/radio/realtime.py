@@ -20,7 +20,8 @@ from cogradio.lab.bench.harness.result import Row
 _REQUIRED_RATE = 1e6
 _MOST_FAULTS, _MOST_AIR_LOST = 0.001, 0.01  # one fault can stand for many slots' worth of air
 _MOST_MEGABYTES = 500.0
-_TRIAL_S, _PROOF_S = 5.0, 60.0
+_TRIAL_S = 5.0
+_PROOF_S = 60.0
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,8 @@ def _holds(rate: float, duration_s: float, peaks: list[float]) -> bool:
     if daemon.returncode:
         raise RadioError("the real-time run failed")
     figures = json.loads(output)
-    faults, frames = figures["outcomes"]["fault"], figures["frames"]
+    faults = figures["outcomes"]["fault"]
+    frames = figures["frames"]
     lost = max(1 - (frames - faults) * TURN_SAMPLES / rate / figures["radio_time_s"], 0)
     log.info(
         f"{rate / 1e6:g} MS/s for {duration_s:g} s: {faults / frames:.3%} faults, {lost:.2%} of"

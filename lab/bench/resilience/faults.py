@@ -17,7 +17,8 @@ from cogradio.flowgraphs.transport.protocol import MAX_MESSAGE_BYTES
 from cogradio.lab.bench.harness.result import Row
 from cogradio.lab.bench.harness.rig import CONFIG, Rig, Unit, running_rig, wait_until
 
-_FAULTS, _RECOVERY_S = 200, 2.0
+_FAULTS = 200
+_RECOVERY_S = 2.0
 _LONGEST_STOP_S = 4.0  # beyond the silence after which a daemon gives its radio up
 _BAD_CONFIGS = ("radio: [", CONFIG + "link: {theta_min: 90}", CONFIG.replace("1 MHz", "2 MHz"), "")
 
@@ -26,7 +27,9 @@ log = logging.getLogger(__name__)
 
 class Faults:
     def __init__(self, rig: Rig, context: zmq.Context, rng: random.Random) -> None:
-        self._rig, self._context, self._rng = rig, context, rng
+        self._rig = rig
+        self._context = context
+        self._rng = rng
         self._stalled: list[zmq.Socket] = []
         self.by_name: dict[str, Callable[[], None]] = {
             "kill daemon": lambda: self._restart(rig.daemon),
@@ -107,7 +110,9 @@ def inflict(rig: Rig, names: Iterable[str] | None, seed: int) -> list[float]:
 
     Raises `RadioError` for a hang, or for a loss of what was stored.
     """
-    rng, context, recoveries_s = random.Random(seed), zmq.Context(), []
+    rng = random.Random(seed)
+    context = zmq.Context()
+    recoveries_s = []
     context.linger = 0
     faults = Faults(rig, context, rng)
     try:

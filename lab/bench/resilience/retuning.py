@@ -5,11 +5,14 @@ import time
 from cogradio.lab.bench.harness.result import Row
 from cogradio.lab.bench.harness.rig import Rig, running_rig, wait_until
 
-_CHANGES, _LIMIT_MS = 50, 100.0
+_CHANGES = 50
+_LIMIT_MS = 100.0
 
 
 def measure() -> list[Row]:
-    delays_ms, whole, undisturbed = [], 0, 0
+    delays_ms = []
+    whole = 0
+    undisturbed = 0
     with running_rig() as rig:
         for theta_min in [0.8, 0.95] * (_CHANGES // 2):
             last = _last_slot(rig)

@@ -15,7 +15,9 @@ from cogradio.flowgraphs.radio.model import ModelRadio
 from cogradio.lab.bench.harness.result import Row
 
 _BIASED = ("radio.profile=model", "scenario.snr_bias_db=5")
-_SEEDS, _LEARNING, _FRAMES = 100, 2000, 50
+_SEEDS = 100
+_LEARNING = 2000
+_FRAMES = 50
 
 
 def measure() -> list[Row]:
@@ -32,11 +34,13 @@ def trial(seed: int, state: Path) -> list[float]:
     fractions = []
     for start in ("unbroken", "warm", "cold"):
         radio = ModelRadio(setup)
-        cycle, store = Cycle(config, radio, seed), StateStore(state)
+        cycle = Cycle(config, radio, seed)
+        store = StateStore(state)
         store.radio = learned_on(radio)
         cycle.run([], _LEARNING)
         if start != "unbroken":
-            former, radio.start_s = cycle, cycle.now_s
+            former = cycle
+            radio.start_s = cycle.now_s
             cycle = Cycle(config, radio, seed)
         if start == "warm":
             store.save(store.snapshot(former, _LEARNING))

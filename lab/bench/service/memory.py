@@ -9,7 +9,8 @@ from cogradio.daemon.radio.connection import open_radio
 from cogradio.lab.bench.harness.result import Row
 from cogradio.lab.bench.service.service import View, observed, plan_for
 
-_SLOTS, _READINGS = 5_000_000, 100
+_SLOTS = 5_000_000
+_READINGS = 100
 
 
 def measure(view: View, slots: int = _SLOTS) -> list[Row]:
@@ -21,7 +22,8 @@ def measure(view: View, slots: int = _SLOTS) -> list[Row]:
 
 
 def _resident_megabytes(view: View, slots: int) -> list[float]:
-    plan, sizes = plan_for("model"), []
+    plan = plan_for("model")
+    sizes = []
     with open_radio(plan) as radio, observed(plan, Cycle(plan.config, radio, 0), view) as run:
         for _ in range(_READINGS):
             run(slots // _READINGS)

@@ -14,11 +14,14 @@ from cogradio.flowgraphs.sim.propagation import noise
 from cogradio.lab.bench.harness.result import Row, side_by_side
 from cogradio.lab.bench.peers.gr_ofdm import play, run
 
-_SAMPLES, _REPEATS, _BLOCKS_PER_READING = 2**20, 100, 32
+_SAMPLES = 2**20
+_REPEATS = 100
+_BLOCKS_PER_READING = 32
 
 
 def measure() -> list[Row]:
-    samples, rows = noise(1, _SAMPLES, 1.0, np.random.default_rng(0))[0], []
+    samples = noise(1, _SAMPLES, 1.0, np.random.default_rng(0))[0]
+    rows = []
     for oversampling in (1, 4, 16):
         taper = BandPlan([0.0], 1.0, oversampling).taper
         periodogram = Periodogram(taper)
@@ -35,7 +38,8 @@ def measure() -> list[Row]:
 
 def _as_block(samples: np.ndarray) -> Row:
     """Our block and the stock ones on one stream from a file, whose reading is taken off both."""
-    taper, laps = BandPlan([0.0], 1.0, 1).taper, _REPEATS // 3
+    taper = BandPlan([0.0], 1.0, 1).taper
+    laps = _REPEATS // 3
 
     def seconds(*chain: gr.basic_block) -> float:
         graph = gr.top_block()
@@ -79,7 +83,8 @@ def _through_stock(
 
 
 def _stock_chain(taper: np.ndarray) -> tuple[gr.basic_block, ...]:
-    size, window = len(taper), taper / np.linalg.norm(taper) / np.sqrt(_BLOCKS_PER_READING)
+    size = len(taper)
+    window = taper / np.linalg.norm(taper) / np.sqrt(_BLOCKS_PER_READING)
     return (
         fft.fft_vcc(size, True, window.tolist(), True, 1),
         blocks.complex_to_mag_squared(size),

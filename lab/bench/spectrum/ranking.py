@@ -13,7 +13,8 @@ from cogradio.flowgraphs.radio.model import ModelRadio
 from cogradio.lab.bench.harness.channel_sets import overrides_for
 from cogradio.lab.bench.harness.result import Row
 
-_SLOTS, _WARM_UP = 10_000, 100
+_SLOTS = 10_000
+_WARM_UP = 100
 _LIMIT_US = 100.0
 
 
@@ -32,7 +33,8 @@ def _p99_us(channels: int) -> float:
     assert config.spectrum
     radio = ModelRadio(setup)
     access = SpectrumAccess(Whittle, config.spectrum, radio.capabilities, rng)
-    seconds, clock = np.zeros(_SLOTS), time.perf_counter
+    seconds = np.zeros(_SLOTS)
+    clock = time.perf_counter
     for slot in range(_SLOTS):
         started = clock()
         (channel,) = access.decide(slot)

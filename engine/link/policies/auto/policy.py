@@ -28,7 +28,8 @@ from cogradio.engine.simd.jit import kernel
 # tells serves for long: a higher discount.
 _CURIOSITY_MOVING, _CURIOSITY_STILL, _STILL_DB = 0.4, 1.7, 0.4
 _MEASUREMENT_VARIANCE = 0.05
-_NACK_MISHAP, _TIMEOUT_MISHAP = 0.012, 0.05
+_NACK_MISHAP = 0.012
+_TIMEOUT_MISHAP = 0.05
 _BLIND_AFTER = 3  # outcomes with no SNR
 _BLIND_VARIANCE, _BLIND_DRIFT = 100.0, 0.02  # dB² at first, and dB² a frame
 _REFUTED_VARIANCE = 4.0  # dB²
@@ -66,17 +67,20 @@ class Auto(Guarded):
         return self._verdict[0]
 
     def choose(self, situation: Situation) -> int:
-        slot, allowed = situation.slot, situation.allowed
+        slot = situation.slot
+        allowed = situation.allowed
         forecast = self._forecasts.get(situation.channel) or self._adopt(situation.channel)
         stillness = 1 / (1 + (forecast.restlessness_db / _STILL_DB) ** 2)
         curiosity = _CURIOSITY_MOVING + (_CURIOSITY_STILL - _CURIOSITY_MOVING) * stillness
         expected, jump_db, jump_chance = self._expect(forecast, slot)
         capped = louder(expected, situation.power_db) if situation.power_db else expected
         verdict = self._thresholds.assess(capped, jump_db, jump_chance, curiosity)
-        explore, price = self._guard.can_explore(), self._guard.price(len(situation.unsettled))
+        explore = self._guard.can_explore()
+        price = self._guard.price(len(situation.unsettled))
         method, best_psr = _pick(verdict, self.rates, allowed, price, explore)
         self._verdict = situation.workings = verdict
-        situation.indices, situation.reason = verdict[3], _EXPLORING if explore else _CAREFUL
+        situation.indices = verdict[3]
+        situation.reason = _EXPLORING if explore else _CAREFUL
         if (resort := self._last_resort(situation, verdict[0], best_psr)) is not None:
             return resort
         if self.deliberates or self.objective.adjusts_power:
@@ -89,11 +93,14 @@ class Auto(Guarded):
                 return method
         probe = self._probing.consider(slot, method, stillness, allowed) if explore else method
         if probe != method:
-            situation.reason, situation.note = _PROBING, None
+            situation.reason = _PROBING
+            situation.note = None
         return probe
 
     def digest(self, burst: SlotOutcome) -> None:
-        slot, method, measured = burst.slot, burst.method, burst.measured
+        slot = burst.slot
+        method = burst.method
+        measured = burst.measured
         if burst.weight == 1 and self._probing.refutes_the_model(slot, burst.passed > 0.5):
             self._thresholds.doubt_the_snr(_REFUTED_VARIANCE)
         if not self._tally(burst):
@@ -104,7 +111,9 @@ class Auto(Guarded):
         if None not in snrs_db:
             spread_db = credible_spread_db(measured)
             forecast.record(slot, [*snrs_db, spread_db])
-            snr_db, variance, self._unmeasured = snrs_db[mode], _MEASUREMENT_VARIANCE, -np.inf
+            snr_db = snrs_db[mode]
+            variance = _MEASUREMENT_VARIANCE
+            self._unmeasured = -np.inf
         else:
             self._unmeasured += 1
             # The whole radio's offset must stand in for the SNR.
@@ -113,9 +122,11 @@ class Auto(Guarded):
                     _BLIND_VARIANCE if self._unmeasured == _BLIND_AFTER else _BLIND_DRIFT
                 )
             expected, _, _ = self._expect(forecast, slot)
-            (snr_db, variance), spread_db = expected[mode], expected[-1, 0]
+            (snr_db, variance) = expected[mode]
+            spread_db = expected[-1, 0]
         mishap = _TIMEOUT_MISHAP if burst.timed_out else _NACK_MISHAP
-        snr_db, spread_db = float(snr_db + burst.power_db), float(spread_db)
+        snr_db = float(snr_db + burst.power_db)
+        spread_db = float(spread_db)
         self._thresholds.record(
             method, burst.passed, burst.weight, snr_db, variance, spread_db, mishap
         )
@@ -139,7 +150,8 @@ class Auto(Guarded):
         self._spare.age(downtime_s)
         fresh = Auto(self.methods, self.theta_min, self.options, self.rng)
         if fresh._published != self._published:
-            self._thresholds, self._published = fresh._thresholds, fresh._published
+            self._thresholds = fresh._thresholds
+            self._published = fresh._published
 
     def renumber(self, moves: Mapping[int, int]) -> None:
         self._forecasts = renumbered(self._forecasts, moves)
@@ -170,14 +182,19 @@ def _pick(
 
     Each method's worth goes into the verdict's spare row.
     """
-    psr, hoped = verdict[0], verdict[1 if explore else 0]
+    psr = verdict[0]
+    hoped = verdict[1 if explore else 0]
     unit = best_psr = 0.0
     for method in range(len(rates)):
         if allowed[method]:
-            unit, best_psr = max(unit, rates[method] * psr[method]), max(best_psr, psr[method])
-    best, most, worth = 0, -np.inf, verdict[3]
+            unit = max(unit, rates[method] * psr[method])
+            best_psr = max(best_psr, psr[method])
+    best = 0
+    most = -np.inf
+    worth = verdict[3]
     for method in range(len(rates)):
         worth[method] = hoped[method] * (rates[method] + price * unit)
         if allowed[method] and worth[method] > most:
-            best, most = method, worth[method]
+            best = method
+            most = worth[method]
     return best, best_psr

@@ -24,7 +24,9 @@ class Probing:
             for rung, method in enumerate(ladder)
         }
         self._rungs = itertools.cycle(_RUNGS)
-        self._wait, self._waited, self._slot = _FIRST_WAIT, 0.0, -1
+        self._wait = _FIRST_WAIT
+        self._waited = 0.0
+        self._slot = -1
 
     def consider(self, slot: int, method: int, stillness: float, allowed: np.ndarray) -> int:
         """`method`, or the probe to send in its place."""
@@ -34,7 +36,8 @@ class Probing:
         faster = [each for each in self._faster[method] if allowed[each]]
         if not faster:
             return method
-        self._waited, self._slot = 0.0, slot
+        self._waited = 0.0
+        self._slot = slot
         self._wait = min(self._wait * _BACK_OFF, _LONGEST_WAIT)
         return faster[min(next(self._rungs), len(faster)) - 1]
 

@@ -20,7 +20,9 @@ from cogradio.engine.link.memory import Arrays, fill
 from cogradio.engine.link.policies.base.learner import Learner
 from cogradio.engine.vocabulary import Method
 
-_KEPT_TRIALS, _FIRST_FIT, _LONGEST_WAIT = 4096, 128, 1024
+_KEPT_TRIALS = 4096
+_FIRST_FIT = 128
+_LONGEST_WAIT = 1024
 _MOST_MODEL_BYTES = 2**20
 
 
@@ -46,7 +48,8 @@ class Fitted(Learner):
         width = len(self._features.names)
         self._trials_seen = np.zeros((_KEPT_TRIALS, width + 1))  # a ring: features, share passed
         self._seen, self._fitted_to = np.zeros((), int), np.zeros((), int)  # counts of trials
-        self._online, self._job = self.blank(width), BackgroundJob()
+        self._online = self.blank(width)
+        self._job = BackgroundJob()
         self._given = self.options.model and self.load(self.options.model, self.methods)
         if self._given:
             self.source = hashlib.sha256(self.dump(self._given, self.methods)).digest()
@@ -123,7 +126,8 @@ class Fitted(Learner):
         self.check(self._online, len(self._features.names))
 
     def _predict(self, methods: np.ndarray, snrs_db: np.ndarray, spread_db: float) -> np.ndarray:
-        rows, model = self._features.rows(methods, snrs_db, spread_db), self.model
+        rows = self._features.rows(methods, snrs_db, spread_db)
+        model = self.model
         return expit(rows[..., MARGIN]) if model is None else self.evaluate(model, rows)
 
     def _trials(self, snrs_db: np.ndarray, spread_db: float) -> np.ndarray:
@@ -139,10 +143,12 @@ class Fitted(Learner):
         trial[-1] = burst.passed
         self._seen += 1
         if (model := self._job.collect()) is not None:
-            self._online, self._trim_db = model, 0.0
+            self._online = model
+            self._trim_db = 0.0
             self._fitted_to[...] = self._seen
         wait = min(max(int(self._fitted_to), _FIRST_FIT), _LONGEST_WAIT)
         if self._job.is_idle and self._seen >= self._fitted_to + wait:
-            trials, seed = self._trials_seen[: self._seen].copy(), int(self.rng.integers(2**31))
+            trials = self._trials_seen[: self._seen].copy()
+            seed = int(self.rng.integers(2**31))
             job = partial(self.train, self._features, trials[:, :-1], trials[:, -1], seed)
             self._job.start(job)

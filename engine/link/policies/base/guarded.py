@@ -29,7 +29,8 @@ class Guarded(LinkPolicy):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._guard, self._reach = Guard(self.theta_min), Reach()
+        self._guard = Guard(self.theta_min)
+        self._reach = Reach()
         self._sturdiness = np.lexsort(np.array([self.rates, [each.order for each in self.methods]]))
         self._timeouts: dict[int, int] = defaultdict(int)  # by channel, like the next
         self._powers_db: dict[int, float] = {}
@@ -45,7 +46,8 @@ class Guarded(LinkPolicy):
         """The method for an outage, or for a θ_min that is out of reach; None if all is well."""
         method = None
         if self._timeouts[situation.channel] >= _OUTAGE_TIMEOUTS or best_psr < _NEGLIGIBLE:
-            method, best_psr = self._sturdiness[situation.allowed[self._sturdiness].argmax()], 0.0
+            method = self._sturdiness[situation.allowed[self._sturdiness].argmax()]
+            best_psr = 0.0
             situation.reason = "the sturdiest, since nothing is getting through"
         elif self._reach.is_lost and best_psr < self.theta_min:
             method = situation.best(psr, "the likeliest to pass, since none can hold θ_min")

@@ -19,7 +19,8 @@ from cogradio.engine.link.policy import Situation, renumbered
 from cogradio.engine.vocabulary import Measurements
 
 _MOST_HOPE_DB = 3.0
-_TRIM_STEP_DB, _TRIM_LEAK = 0.3, 0.005
+_TRIM_STEP_DB = 0.3
+_TRIM_LEAK = 0.005
 
 
 class Learner(Guarded):
@@ -51,7 +52,8 @@ class Learner(Guarded):
         if method is not None:
             return method
         explores = self._guard.can_explore() and self.rng.random() < self.options.explore
-        hope_db, most_db = explores and self.rng.uniform(0, _MOST_HOPE_DB), situation.power_db
+        hope_db = explores and self.rng.uniform(0, _MOST_HOPE_DB)
+        most_db = situation.power_db
 
         def chances(powers_db: np.ndarray) -> np.ndarray:
             if len(powers_db) == 1 and not explores:
@@ -67,7 +69,8 @@ class Learner(Guarded):
     def digest(self, burst: SlotOutcome) -> None:
         if self._tally(burst):
             snrs_db, spread_db = self._sight(burst.channel, burst.context)
-            snr_db, method = snrs_db[burst.method] + burst.power_db, np.array([burst.method])
+            snr_db = snrs_db[burst.method] + burst.power_db
+            method = np.array([burst.method])
             (psr,) = self._predict(method, np.array([snr_db + self._trim_db]), spread_db)
             step_db = _TRIM_STEP_DB * (burst.passed - psr) - _TRIM_LEAK * self._trim_db
             self._trim_db += burst.weight * step_db

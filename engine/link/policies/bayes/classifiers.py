@@ -26,7 +26,8 @@ class Classifier:
     they change; the others read them once."""
 
     def __init__(self, model: str, counts: np.ndarray) -> None:
-        self._factors, self._cells = FACTORS[model], math.prod(counts.shape[_X1:])
+        self._factors = FACTORS[model]
+        self._cells = math.prod(counts.shape[_X1:])
         self._totals = np.moveaxis(counts.sum(axis=_AXES) + 1e-12, 0, -1)
         tables = (
             counts.sum(axis=others) if (others := tuple(set(_AXES) - set(factor))) else counts

@@ -24,7 +24,9 @@ from cogradio.engine.link.policies.bayes.classifiers import (
 from cogradio.engine.link.policy import Situation
 
 _LOWEST_SNR_DB = -10  # Volos begins at 0 dB, well above what our sturdiest methods need
-_PRIOR_TRIALS, _OPTIMISM_DB, _PRIOR_WIDTH_DB = 3.0, 0.5, 0.6
+_PRIOR_TRIALS = 3.0
+_OPTIMISM_DB = 0.5
+_PRIOR_WIDTH_DB = 0.6
 # A trial's weight, by steps in SNR and in d_min. A failure reaches far: distortion spoils any SNR.
 _OF_A_SUCCESS = np.outer(0.4 ** np.arange(4), 0.4 ** np.arange(4))
 _OF_A_FAILURE = np.outer(0.95 ** np.arange(SNRS), 0.9 ** np.arange(22))
@@ -36,13 +38,15 @@ class Bayes(Learner):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        modes, orders = self._features.modes, self._features.orders
+        modes = self._features.modes
+        orders = self._features.orders
         margins_db = _LOWEST_SNR_DB + np.arange(SNRS) - self._features.thresholds_db[:, None]
         hoped = np.zeros((modes.max() + 1, SNRS, 1, orders.max() + 1))
         hoped[modes, :, 0, orders] = expit((margins_db + _OPTIMISM_DB) / _PRIOR_WIDTH_DB)
         self._prior = _PRIOR_TRIALS * np.array([hoped, 1 - hoped])
         self._counts = self._prior.repeat(SPREADS, axis=3)
-        self._classifier, self._slots = Classifier(self.options.model, self._counts), 0
+        self._classifier = Classifier(self.options.model, self._counts)
+        self._slots = 0
 
     def inherit(self, former: "Bayes") -> None:
         super().inherit(former)

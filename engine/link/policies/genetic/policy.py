@@ -35,7 +35,9 @@ class Genetic(Auto):
         self._ladders = list(ladders(self.methods).values())
         self._plans: dict[int, _Plan] = {}  # by band of SNR
         self._followed: _Plan | None = None
-        self._job, self._decisions, self._searched_at = BackgroundJob(), 0, -_LEAST_WAIT
+        self._job = BackgroundJob()
+        self._decisions = 0
+        self._searched_at = -_LEAST_WAIT
 
     def equip(self, objective: Objective, worker: Worker | None) -> None:
         super().equip(objective, worker)
@@ -69,7 +71,8 @@ class Genetic(Auto):
 def _make_plan(
     made_at: int, snr_db: float, kind: str, fitness: Fitness, modes: list[list[int]], seed: int
 ) -> _Plan:
-    ranking, survives = search(kind, fitness, modes, seed), np.zeros(len(fitness.allowed), bool)
+    ranking = search(kind, fitness, modes, seed)
+    survives = np.zeros(len(fitness.allowed), bool)
     methods = dict.fromkeys(method for method, _ in ranking)
     for ladder in modes:
         survives[[method for method in methods if method in ladder][:_SURVIVORS]] = True

@@ -7,7 +7,8 @@ import numpy as np
 
 from cogradio.engine.link.constraints.objective import Fitness
 
-_MEMBERS, _GENERATIONS = 32, 25
+_MEMBERS = 32
+_GENERATIONS = 25
 _TRAILS, _EVAPORATION, _ELITE = 32, 0.4, 4  # the ants', for each gene
 _FAINTEST = 0.1
 
@@ -16,7 +17,8 @@ class _Trials:
     """Fitness by genes, and every configuration that has been tried."""
 
     def __init__(self, fitness: Fitness, ladders: Sequence[Sequence[int]]) -> None:
-        self._fitness, self._powers_db = fitness, fitness.every_power()
+        self._fitness = fitness
+        self._powers_db = fitness.every_power()
         allowed = ([n for n in ladder if fitness.allowed[n]] for ladder in ladders)
         self._ladders = [ladder for ladder in allowed if ladder]
         self.worth: dict[tuple[int, float], float] = {}

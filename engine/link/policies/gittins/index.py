@@ -67,7 +67,8 @@ def _calibrate(alpha: float, beta: float, discount: float, horizon: int) -> floa
     is the next round's known arm (Dinkelbach's iteration).
     """
     known = alpha / (alpha + beta)
-    reward, time = np.empty(horizon + 1), np.empty(horizon + 1)
+    reward = np.empty(horizon + 1)
+    time = np.empty(horizon + 1)
     for _ in range(50):
         for successes in range(horizon + 1):
             mean = (alpha + successes) / (alpha + beta + horizon)
@@ -81,7 +82,8 @@ def _calibrate(alpha: float, beta: float, discount: float, horizon: int) -> floa
                 gain = mean + discount * later
                 span = 1 + discount * (mean * time[successes + 1] + (1 - mean) * time[successes])
                 goes_on = trials == 0 or gain > known * span
-                reward[successes], time[successes] = gain * goes_on, span * goes_on
+                reward[successes] = gain * goes_on
+                time[successes] = span * goes_on
         known, previous = reward[0] / time[0], known
         if known - previous < 1e-9:
             break
