@@ -10,10 +10,12 @@ Result = TypeVar("Result")
 
 
 class NoOptions(Struct, frozen=True):
-    pass
+    """Stands in as the options type of a policy that has nothing to configure."""
 
 
 class Builtin(NamedTuple):
+    """Names a shipped policy's class and options type, so that it is imported only when used."""
+
     implementation: str  # module:class, imported only to run it
     options: type[Struct] = NoOptions
 

@@ -12,6 +12,8 @@ from cogradio.engine.vocabulary import Index
 
 
 class PrimaryUser(Struct, frozen=True):
+    """Describes a channel's incumbent by its Markov transition probabilities and its SNR."""
+
     p01: Probability = 0.2  # busy → idle, per slot
     p11: Probability = 0.8  # idle → idle
     snr_db: Decibels = 5.0  # its power over the noise, at every antenna
@@ -21,6 +23,8 @@ class PrimaryUser(Struct, frozen=True):
 
 
 class Occupancy:
+    """Simulates which channels are busy in each slot, with a two-state Markov chain for each."""
+
     def __init__(self, users: Sequence[PrimaryUser], rng: np.random.Generator) -> None:
         self._rng = rng
         self._p01, self._p11 = np.array([(user.p01, user.p11) for user in users]).T

@@ -58,6 +58,8 @@ class Choice(Struct, frozen=True):
 
 
 class Reading(Struct, frozen=True):
+    """Reports the energy sensed on one channel, and whether the channel was judged idle."""
+
     channel: int
     energy_db: float  # mean power per sample
     idle: bool
@@ -136,6 +138,8 @@ class Measurements(Struct, frozen=True, omit_defaults=True):
 
 
 class FrameResult(Struct, frozen=True):
+    """Reports how one frame fared, with the receiver's measurements if there are any."""
+
     slot: int
     time_s: float
     frame_id: int
@@ -183,6 +187,8 @@ class Report(Struct, frozen=True, tag="report"):
 
 
 class Radio(Protocol):
+    """Defines what the engine drives: a real or simulated radio that turns grants into reports."""
+
     capabilities: Capabilities
     start_s: float  # its clock when the session began
 
@@ -196,6 +202,8 @@ class Radio(Protocol):
 
 
 class Observer(Protocol):
+    """Receives each slot's report and each frame's result, for example to log or score them."""
+
     def on_report(self, report: Report) -> None:
         """A slot has ended. Its `results` follow through `on_result`."""
 

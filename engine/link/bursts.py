@@ -13,6 +13,8 @@ _STRAGGLING_SLOTS = 128  # by which a slot's other results may follow its first
 
 
 class SlotOutcome(Struct, frozen=True, gc=False):
+    """Combines the results of one slot's frames into a single observation to learn from."""
+
     slot: int
     channel: int
     method: int

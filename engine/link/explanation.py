@@ -9,6 +9,8 @@ _LEADERS = 5
 
 
 class Candidate(Struct, frozen=True):
+    """Shows one method's rate, estimated PSR and ranking index in an explanation."""
+
     method: str
     rate: float
     psr: float
@@ -18,6 +20,8 @@ class Candidate(Struct, frozen=True):
 
 
 class Explanation(Struct, frozen=True):
+    """Tells an operator which method and power were chosen, why, and over which others."""
+
     slot: int
     channel: int
     policy: str

@@ -18,6 +18,8 @@ from cogradio.engine.vocabulary import Method
 
 
 class PolicyRegistry:
+    """Creates link policies, and keeps what each has learned across switches and restarts."""
+
     def __init__(
         self, methods: Sequence[Method], rng: np.random.Generator, worker: Worker | None
     ) -> None:

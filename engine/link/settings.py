@@ -19,60 +19,86 @@ Count = Annotated[float, Meta(ge=0, le=1e6)]
 
 
 class AutoOptions(Struct, frozen=True):
+    """Sets whether `auto` starts from the radio's PSR curves or from Shannon's bound."""
+
     curves: bool = True  # false: start from Shannon's bound, not from the radio's curves
 
 
 class RotaOptions(Struct, frozen=True):
+    """Sets the lowest rate, the training window and the confidence level of `rota`."""
+
     c_min: Annotated[float, Meta(ge=0)] = 0.0  # methods of a lower rate are left out
     window: Annotated[int, Meta(ge=1, le=100_000)] = 100  # frames; raised to 2 N_w if that is more
     confidence: Annotated[float, Meta(gt=0, lt=1)] = 0.8
 
 
 class GittinsOptions(Struct, frozen=True):
+    """Sets the discount factor of the Gittins index; a higher one explores more."""
+
     discount: Annotated[float, Meta(gt=0, le=0.999)] = 0.9
 
 
 class EpsilonGreedyOptions(Struct, frozen=True):
+    """Sets the probability with which the ε-greedy policy explores."""
+
     epsilon: Probability = 0.1
 
 
 class BoltzmannOptions(Struct, frozen=True):
+    """Sets the softmax temperature of Boltzmann exploration; a higher one explores more."""
+
     temperature: Positive = 0.05  # as a share of the best estimated return
 
 
 class OllaOptions(Struct, frozen=True):
+    """Sets the target error rate and the step size of outer-loop link adaptation."""
+
     target: Annotated[float, Meta(gt=0, lt=1)] = 0.1  # error rate
     step_db: Annotated[float, Meta(gt=0, le=20, extra={"unit": "dB"})] = 1.0  # on a NACK
 
 
 class MinstrelOptions(Struct, frozen=True):
+    """Sets how often Minstrel rate control updates its statistics."""
+
     interval_s: Annotated[float, Meta(gt=0, extra={"unit": "s"})] = 0.05
 
 
 class ThompsonOptions(Struct, frozen=True):
+    """Sets how Thompson sampling forgets its counts of successes and failures."""
+
     decay_hz: Annotated[float, Meta(ge=0, extra={"unit": "Hz"})] = 1.0
     truncate: bool = True  # as ns-3 does, so that a count which has decayed below 1 is lost
 
 
 class BayesOptions(Struct, frozen=True):
+    """Sets the classifier's independence assumptions and how often `bayes` explores."""
+
     model: Literal["full", "semi-naive-a", "semi-naive-b", "semi-naive-c", "naive"] = "full"
     explore: Probability = 0.1  # the share of slots, while θ_min can spare a failure
 
 
 class FittedOptions(Struct, frozen=True):
+    """Gives `tree` or `neural` a trained model to start from, and sets how often it explores."""
+
     model: Path | None = None  # from `cogradio train`; without one it learns online
     explore: Probability = 0.05
 
 
 class GeneticOptions(AutoOptions, frozen=True):
+    """Selects the population search algorithm that `genetic` runs."""
+
     search: Literal["genetic", "particle-swarm", "ant-colony"] = "genetic"
 
 
 class CaseOptions(AutoOptions, frozen=True):
+    """Sets how close in SNR a stored case must be for `case-based` to reuse it."""
+
     radius_db: Annotated[float, Meta(gt=0, le=20, extra={"unit": "dB"})] = 0.5  # of a near case
 
 
 class MetaOptions(Struct, frozen=True):
+    """Names the policies that `meta` chooses among, and sets how often it explores."""
+
     members: tuple[str, ...] = ("auto", "bayes", "olla")
     explore: Probability = 0.06
 
@@ -124,6 +150,8 @@ class Prior(Struct, frozen=True):
 
 
 class LinkSettings(Struct, frozen=True):
+    """Configures link adaptation: the policy, its PSR floor, its objective and its rules."""
+
     policy: str = "auto"
     theta_min: Annotated[float, Meta(ge=0, lt=1)] = 0.9
     method: str | None = None

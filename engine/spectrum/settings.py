@@ -24,6 +24,8 @@ class WhittleOptions(Struct, frozen=True):
 
 
 class RoundRobinOptions(Struct, frozen=True):
+    """Tells round-robin sensing whether occupancy is positively or negatively correlated."""
+
     correlation: Literal["positive", "negative"] | None = None  # the sign of p11 − p01
 
 
@@ -39,6 +41,8 @@ SPECTRUM_POLICIES = {
 
 
 class SpectrumSettings(Struct, frozen=True):
+    """Configures the channels, their selection and sensing, and primary user protection."""
+
     policy: str = "whittle"
     channels: Annotated[tuple[Hertz, ...], Meta(max_length=MAX_CHANNELS)] = ()
     channels_per_slot: Annotated[int, Meta(ge=1)] = 1

@@ -14,6 +14,8 @@ from cogradio.engine.vocabulary import Capabilities
 
 
 class RuleEnforcer:
+    """Applies the operator's method bans and power caps at each channel's latest SNR."""
+
     def __init__(
         self, rules: Rulebook, radio: Capabilities | None, snr_on: Callable[[int], float | None]
     ) -> None:

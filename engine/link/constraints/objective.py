@@ -24,6 +24,8 @@ _MOST_SURPLUS = 0.25
 
 
 class Objective:
+    """Scores each pair of method and transmit power for goodput, power, energy or a mix."""
+
     def __init__(self, settings: LinkSettings, rates: np.ndarray) -> None:
         self.name = settings.objective
         self.rates = rates

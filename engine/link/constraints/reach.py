@@ -4,6 +4,8 @@ _FRAMES = 50
 
 
 class Reach:
+    """Tracks, with hysteresis, whether any method can meet the PSR floor θ_min."""
+
     def __init__(self) -> None:
         self.is_lost = False
         self._contrary = 0

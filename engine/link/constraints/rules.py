@@ -21,6 +21,8 @@ LOWEST_CHANNEL_HZ = 1e4  # a rule on a lower one has lost its unit, and would ne
 
 
 class Rule(Struct, frozen=True):
+    """Restricts methods or caps transmit power, optionally on one channel or SNR range."""
+
     name: str | None = None
     # When it applies: wherever all that are given hold.
     channel: Hertz | None = None
@@ -48,6 +50,8 @@ class Rule(Struct, frozen=True):
 
 
 class Permit(NamedTuple):
+    """Lists the methods and the highest power that the rules allow at a channel and SNR."""
+
     allowed: np.ndarray  # by method
     most_power_db: float
     rules: tuple[str, ...]  # the names of those that apply

@@ -22,11 +22,15 @@ _SHIFTS_DB = np.arange(-20, 20, 0.5)  # with a prior of 0 ± 3
 
 
 class Sight(NamedTuple):
+    """Holds the measurements that a model predicts from: effective SNRs and eigen-spread."""
+
     snrs_db: np.ndarray  # by method: the effective SNR of its mode
     spread_db: float
 
 
 class Features:
+    """Turns channel measurements into the input rows of a learned PSR model."""
+
     def __init__(self, methods: Sequence[Method]) -> None:
         self._mode_names = mode_names(methods)
         self.names = ["margin_db", "snr_db", "eigen_spread_db", "mcs", *self._mode_names]

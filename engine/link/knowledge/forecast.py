@@ -38,6 +38,8 @@ class _Past(NamedTuple):
 
 
 class Forecast:
+    """Predicts one channel's SNR in each mode, and its eigen-spread, by recursive least squares."""
+
     def __init__(self, modes: int) -> None:
         series = modes + 1
         features = (modes + 1) * _FEATURES_PER_SERIES

@@ -19,6 +19,8 @@ _UNPUBLISHED = 3.0  # how much less is known of a radio that has no curves
 
 
 class Offsets(NamedTuple):
+    """Gives the priors of the shared terms that shift SNR thresholds from the published ones."""
+
     places: np.ndarray  # [method, term]: which offset the term takes
     loads: np.ndarray  # [method, term]: its weight; the last two are scaled by spread and SNR
     means: np.ndarray

@@ -48,6 +48,8 @@ _METHOD = [
 
 
 class Posterior(NamedTuple):
+    """Holds the current distributions of the threshold offsets, PSR ceilings and SNR errors."""
+
     offsets: np.ndarray
     covariance: np.ndarray
     ceilings: np.ndarray  # [MCS, value]
@@ -56,6 +58,8 @@ class Posterior(NamedTuple):
 
 
 class Thresholds:
+    """Learns from frame outcomes the SNR that each method needs, and predicts its PSR."""
+
     def __init__(self, methods: Sequence[Method], curves: Sequence[Curve], published: bool) -> None:
         design = design_offsets(methods, curves, published)
         modes = mode_numbers(methods)

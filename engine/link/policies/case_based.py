@@ -29,6 +29,8 @@ class _Credit(NamedTuple):
 
 
 class CaseBased(Auto):
+    """Reuses the method and power that worked on the most similar channel seen before."""
+
     deliberates = True
     learned = (*Auto.learned, "_channels", "_cases", "_clock")
 

@@ -34,6 +34,8 @@ class _Turn(NamedTuple):
 
 
 class Meta(LinkPolicy):
+    """Runs several link policies, and follows the best for the SNR and its rate of change."""
+
     holds_theta_min = True
     chooses_power = True
     learned = ("_motion",)

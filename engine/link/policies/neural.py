@@ -16,6 +16,8 @@ _CENTRES, _SCALES = (0, 15, 12, 10), (2, 20, 12, 10)  # the margin is made to co
 
 
 class Neural(Fitted):
+    """Predicts each method's PSR with a perceptron that has one hidden layer."""
+
     name = "neural"
     library = "sklearn.neural_network"
 

@@ -41,6 +41,9 @@ def min_training_window(theta_min: float, theta_offset: float) -> int:
 
 
 class Rota(LinkPolicy):
+    """Tries faster methods only while θ_min can spare a failure (Volos's Robust Training
+    Algorithm)."""
+
     holds_theta_min = True
 
     def __init__(self, *arguments: Any) -> None:

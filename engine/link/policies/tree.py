@@ -18,6 +18,8 @@ _Bounds = dict[int, tuple[float, float]]  # by feature: above the first, and at 
 
 
 class Tree(Fitted):
+    """Predicts each method's PSR with a regression tree whose rules an operator can read."""
+
     name = "tree"
     library = "sklearn.tree"
 

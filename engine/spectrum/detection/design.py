@@ -26,6 +26,8 @@ _WEIGHTS = np.exp(-(_ERRORS**2) / 2) / np.exp(-(_ERRORS**2) / 2).sum()
 
 
 class AccessRule(NamedTuple):
+    """Gives the energy threshold, and the probability of sending on a reading below it."""
+
     margin_db: float  # the threshold, above the noise floor
     access: float  # the chance of sending on a reading below it
 

@@ -60,6 +60,8 @@ _FIELDS = [
 
 
 class Scale(NamedTuple):
+    """Gives the noise floor filter a reading's variance and the weakest signal's height."""
+
     noise: float  # a reading's variance, dB²
     gap_db: float  # from the quiet level to the weakest signal
 

@@ -20,6 +20,8 @@ _LONGEST_WAIT = 256  # slots; a later result is taken as it comes
 
 
 class Blame:
+    """Decides whether a lost frame counts against its method or was due to a primary user."""
+
     def __init__(self) -> None:
         self._kinds: dict[int, tuple[int, int]] = {}  # by slot: a frame's channel, and its kind
         self._frames, self._losses = [0] * 3, [0.1] * 3  # by kind: a count, and a running mean

@@ -14,6 +14,8 @@ Ranking = Sequence[int] | np.ndarray
 
 
 class SpectrumPolicy(ABC):
+    """Defines the interface of a policy that ranks the channels to sense in each slot."""
+
     Options: ClassVar[type[Struct]] = NoOptions  # the type of `spectrum.options`
 
     def __init__(self, channels: int, options: Any, rng: np.random.Generator) -> None:

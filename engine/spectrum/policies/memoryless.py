@@ -15,5 +15,7 @@ class Thompson(SpectrumPolicy):
 
 
 class Random(SpectrumPolicy):
+    """Ranks the channels in a new, uniformly random order in each slot."""
+
     def rank(self, slot: int, knowledge: SpectrumKnowledge) -> Ranking:
         return self.rng.permutation(self.channels)

@@ -39,6 +39,8 @@ _PROBING = "a probe of a faster method, in case the model is wrong"
 
 
 class Auto(Guarded):
+    """Chooses a method by its Gittins index at the forecast SNR, while keeping PSR over θ_min."""
+
     deliberates: ClassVar[bool] = False  # even where the objective is plain goodput
     learned: ClassVar[tuple[str, ...]] = (
         "_forecasts", "_spare", "_timeouts", "_unmeasured", "_probing",

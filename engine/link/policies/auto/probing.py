@@ -17,6 +17,8 @@ _FIRST_WAIT, _LONGEST_WAIT, _BACK_OFF = 60.0, 800.0, 2.0  # frames on a still ch
 
 
 class Probing:
+    """Occasionally tries a faster method on a static channel, in case the model is wrong."""
+
     def __init__(self, methods: Sequence[Method]) -> None:
         self._faster = {
             method: ladder[rung + 1 :]

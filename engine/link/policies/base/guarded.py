@@ -23,6 +23,8 @@ _REASONS = {
 
 
 class Guarded(LinkPolicy):
+    """Serves as the base of link policies that predict each method's PSR and hold θ_min."""
+
     holds_theta_min = True
     chooses_power = True
     uses_counts = False

@@ -24,6 +24,8 @@ _TRIM_LEAK = 0.005
 
 
 class Learner(Guarded):
+    """Serves as the base of link policies that learn PSR from the latest measurements."""
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._features = Features(self.methods)

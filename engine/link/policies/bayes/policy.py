@@ -34,6 +34,8 @@ _REFRESH, _HALF_LIFE = 256, 10_000  # slots
 
 
 class Bayes(Learner):
+    """Chooses the fastest method that a Bayes classifier expects to meet θ_min."""
+
     learned = ("_counts", "_trim_db", "_sights")
 
     def __init__(self, *arguments: Any) -> None:

@@ -28,6 +28,8 @@ class _Plan(NamedTuple):
 
 
 class Genetic(Auto):
+    """Chooses method and power from the results of a population search in the background."""
+
     deliberates = True
 
     def __init__(self, *arguments: Any) -> None:
