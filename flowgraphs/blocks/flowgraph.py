@@ -18,6 +18,8 @@ from cogradio.flowgraphs.radio.server import Server
 
 
 class RadioFlowgraph(gr.top_block):
+    """Runs a station and its protocol server under the GNU Radio scheduler."""
+
     def __init__(self, server: Server) -> None:
         super().__init__("cogradio")
         station = server.station

@@ -9,11 +9,15 @@ import numpy as np
 
 
 class Heard(NamedTuple):
+    """Holds a block of received samples, with the device time of the first."""
+
     start: int  # later than the end of the last, if samples were lost or the radio was sending
     samples: np.ndarray  # complex64 [antenna, time], relative to full scale at the present gain
 
 
 class Transceiver(Protocol):
+    """Defines how a node tunes, receives and sends timed bursts on a real or simulated device."""
+
     @property
     def rx_gain_db(self) -> float:
         """As the device has it."""

@@ -19,6 +19,8 @@ _QUIET_S = 5.0  # between two warnings on one subject
 
 
 class Block(gr.basic_block):
+    """Gives GNU Radio blocks message ports that survive bad input, and rate-limited warnings."""
+
     def __init__(self, name: str, inputs: int = 0, outputs: Sequence[type] = ()) -> None:
         super().__init__(f"cogradio_{name}", [np.complex64] * inputs, list(outputs))
         self.set_tag_propagation_policy(gr.TPP_DONT)

@@ -28,6 +28,8 @@ _UNMEASURED = Measurements()
 
 
 class GateSettings(NamedTuple):
+    """Sets the timeouts, frame numbering and pacing of the bridge's slots."""
+
     timeout_s: float  # for feedback
     max_wait_s: float  # for a decision
     frame_ids: int  # they count up to this, and begin again
@@ -35,6 +37,8 @@ class GateSettings(NamedTuple):
 
 
 class FrameGrant(NamedTuple):
+    """Permits one frame to be sent, and gives its id, method and transmit power."""
+
     frame_id: int
     method: int
     power_db: float

@@ -9,6 +9,8 @@ Result = TypeVar("Result")
 
 
 class CallQueue:
+    """Holds jobs posted by other threads until the loop's own thread runs them."""
+
     def __init__(self) -> None:
         self.waiting: deque[tuple[Callable[[], Any], futures.Future[Any]]] = deque()
 

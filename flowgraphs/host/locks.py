@@ -10,7 +10,7 @@ from cogradio.engine.errors import InputError
 
 
 class InUseError(InputError):
-    pass
+    """Another process holds the lock on a path that only one may use at a time."""
 
 
 @contextlib.contextmanager

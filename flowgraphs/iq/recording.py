@@ -121,6 +121,8 @@ def _describe(path: Path, metadata: Any, stream: IO[bytes], size: int) -> IqFile
 
 
 class RecordingReader:
+    """Reads a SigMF file's IQ samples in order, for one or two antennas."""
+
     def __init__(self, path: Path) -> None:
         try:
             self._file = open_sigmf(path)

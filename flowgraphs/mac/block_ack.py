@@ -19,6 +19,8 @@ from cogradio.flowgraphs.network.session import DATA_OVERHEAD, MAX_CONTROL_OVERH
 
 
 class BlockAck:
+    """Builds and authenticates a node's data and control frames, and tracks their ACKs."""
+
     def __init__(self, settings: MacSettings, traffic: Traffic, patience: int) -> None:
         """`patience` is the slots that a frame waits for feedback."""
         self.session = Session(traffic.key, self._begin)

@@ -21,6 +21,8 @@ _SHORTEST_WITH_DATA = 21 * FRAME_SAMPLES // 10  # a handshake's control frame, a
 
 
 class TransmitWindow(NamedTuple):
+    """Gives the time limits, frequency and power for a node's next burst."""
+
     earliest: int  # for the burst's start: the peer is ready by then
     latest: float  # after which the reading that allowed it is stale
     end: int
@@ -30,6 +32,8 @@ class TransmitWindow(NamedTuple):
 
 
 class BurstScheduler:
+    """Times each burst to fit its transmit window and the duty cycle limit."""
+
     def __init__(self, settings: MacSettings, radio: TransmitGuard, notices: Notices) -> None:
         self._radio = radio
         self._notices = notices

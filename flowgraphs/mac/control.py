@@ -15,6 +15,8 @@ BODY_OCTETS = _LAYOUT.size
 
 
 class Control(NamedTuple):
+    """Carries slot timing, backlog, ACKs and measurements at the head of each burst."""
+
     plan: int  # a digest of the channels and the slot's timing, which both nodes must share
     phase: int  # the slot's place in the round of meeting channels
     begins: int  # where the burst lies in its slot

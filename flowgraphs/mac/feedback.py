@@ -47,6 +47,8 @@ def measurements(fed_back: Iterable[int], modes: tuple[int, ...]) -> Measurement
 
 
 class SentFrame(NamedTuple):
+    """Remembers a transmitted frame until its outcome is known."""
+
     slot: int
     time_s: float
     frame_id: int

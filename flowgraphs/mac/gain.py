@@ -15,6 +15,8 @@ _STRIDE = 8
 
 
 class GainControl:
+    """Picks the receive gain that keeps noise above the ADC's own and signals from clipping."""
+
     def __init__(self, gains: Gains, gain_db: float, slot_s: float) -> None:
         self.gain_db = gain_db
         self._gains = gains

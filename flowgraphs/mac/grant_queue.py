@@ -13,6 +13,8 @@ _LOCKSTEP_S = 0.2  # how long a simulated air stands still for a daemon
 
 
 class GrantQueue:
+    """Passes grants from the socket's thread to the node's, and reports those that expire."""
+
     def __init__(self, report: Callable[[Report], None], waits: bool) -> None:
         self.report = report
         self.deadline = DaemonDeadline()

@@ -9,6 +9,8 @@ from cogradio.flowgraphs.mac.settings import MacSettings
 
 
 class Monitor:
+    """Runs a receive-only node, which senses the granted channels and reports their energy."""
+
     def __init__(
         self,
         settings: MacSettings,

@@ -27,6 +27,8 @@ _BEACON_S = 0.5
 
 
 class PeerNode:
+    """Runs one end of a two-way TDD link, which receives, senses and sends in each slot."""
+
     def __init__(
         self,
         settings: MacSettings,

@@ -2,6 +2,8 @@
 
 
 class Notices:
+    """Collects messages for the operator, without repeats until the link goes up or down."""
+
     def __init__(self) -> None:
         self._told: set[str] = set()
         self._new: list[str] = []

@@ -21,6 +21,8 @@ class Closing(Exception):  # noqa: N818
 
 
 class ReceiveChain:
+    """Turns a transceiver's samples into timestamped frames and energy readings."""
+
     def __init__(self, radio: Transceiver, settings: MacSettings, closing: threading.Event) -> None:
         self._radio = radio
         self._closing = closing

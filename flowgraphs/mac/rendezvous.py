@@ -15,6 +15,8 @@ _CALLS = 100  # unanswered control frames in a row, before a node falls back to 
 
 
 class Rendezvous:
+    """Picks each slot's channel and times beacons, so that two nodes find and keep each other."""
+
     def __init__(self, channels: int, beacon_slots: int, leads: bool, rng: random.Random) -> None:
         self.channels = channels
         self._beacon_slots = beacon_slots

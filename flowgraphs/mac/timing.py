@@ -23,6 +23,8 @@ _SLACK_SHARE = 1 / 16  # of a burst, for sensing and for building it
 
 
 class SlotTiming(NamedTuple):
+    """Lays out the two nodes' turns and guard times within a TDD slot, in samples."""
+
     lead_in: int  # from a turn's start to its burst
     lead_out: int  # from a burst's end to the turn's
     burst: int  # the longest

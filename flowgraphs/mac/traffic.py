@@ -14,6 +14,8 @@ _PACKETS = b"\1"
 
 
 class Traffic:
+    """Fills data frames with user packets or filler, and delivers the packets received."""
+
     def __init__(self, settings: MacSettings) -> None:
         payloads = settings.payloads
         self.key = read_key(payloads.key_file) if payloads else NO_KEY

@@ -18,6 +18,8 @@ HIGHEST_DB = 51.5
 
 
 class DataHeader(NamedTuple):
+    """Gives a data frame's addresses, id, length, MIMO mode, modulation and code."""
+
     source: int
     destination: int
     frame_id: int
@@ -35,6 +37,8 @@ class DataHeader(NamedTuple):
 
 
 class FeedbackHeader(NamedTuple):
+    """Carries a receiver's ACK bitmap, quantised SNRs and preferred beam to the sender."""
+
     source: int
     destination: int
     frame_id: int  # the newest data frame heard, which the measurements describe

@@ -27,6 +27,8 @@ _FACTS = 5  # start, end, intact, header octets, payload octets
 
 
 class DataFrame(NamedTuple):
+    """Holds a demodulated payload with its header, CRC result and channel measurements."""
+
     start: int  # in samples since the stream began
     end: int
     header: DataHeader
@@ -36,6 +38,8 @@ class DataFrame(NamedTuple):
 
 
 class FeedbackFrame(NamedTuple):
+    """Holds a decoded feedback header and its position in the sample stream."""
+
     start: int
     end: int
     header: FeedbackHeader
@@ -45,6 +49,8 @@ Frame = DataFrame | FeedbackFrame
 
 
 class Receiver:
+    """Detects, demodulates and decodes OFDM frames in a continuous stream of samples."""
+
     def __init__(self, antennas: int) -> None:
         self._samples = np.zeros((antennas, _CAPACITY), np.complex64)
         self._grid = np.zeros((antennas, MAX_SYMBOLS, BINS), np.complex64)

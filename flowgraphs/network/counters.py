@@ -22,6 +22,8 @@ class LinkCounters(Struct):
 
 
 class SessionCounters(Struct):
+    """Counts the sessions begun, and the frames found fresh, unproven or invalid."""
+
     sessions: int = 0
     fresh: int = 0
     unproven: int = 0  # control frames under our key that could be recordings
@@ -29,6 +31,8 @@ class SessionCounters(Struct):
 
 
 class PortCounters(Struct):
+    """Counts the packets read from the host, written to it, and dropped on the way to it."""
+
     read: int = 0
     written: int = 0
     dropped: int = 0  # from the air, with nobody to take them

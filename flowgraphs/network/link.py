@@ -23,6 +23,8 @@ from cogradio.flowgraphs.network.settings import DEFAULT_RETRIES
 
 
 class PacketLink:
+    """Carries packets over lossy frames, in order, with segmentation and limited retries."""
+
     def __init__(self, retries: int = DEFAULT_RETRIES) -> None:
         self.counters = LinkCounters()
         self._sender = Sender(retries, self.counters)

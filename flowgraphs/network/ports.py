@@ -16,6 +16,8 @@ LOCALHOST = "127.0.0.1"
 
 
 class Port(Protocol):
+    """Defines a non-blocking interface, such as TUN or UDP, for the host's packets."""
+
     counters: PortCounters
 
     def read(self) -> bytes | None:

@@ -27,6 +27,8 @@ class _Partial:
 
 
 class Reassembler:
+    """Rebuilds packets from received segments, and delivers them in order and at most once."""
+
     def __init__(self, counters: LinkCounters) -> None:
         self._counters = counters
         self._floor = self._next = 0

@@ -14,6 +14,8 @@ PortNumber = Annotated[int, Meta(ge=1, le=65535)]
 
 
 class PayloadSettings(Struct, frozen=True):
+    """Configures user traffic: the key file, the TUN interface or UDP port, and retries."""
+
     key_file: Path
     tun: str | None = None  # the interface's name
     address: str | None = None  # with its prefix; may be left out if the interface has one

@@ -25,6 +25,8 @@ QUEUE_PACKETS = 100  # the kernel's 500 would be six seconds of delay at 1 Mbit/
 
 
 class TunPort:
+    """Exchanges IP packets with the host's network stack through a Linux TUN interface."""
+
     def __init__(self, name: str, address: str | None = None, mtu: int | None = None) -> None:
         self.counters = PortCounters()
         self._name = name

@@ -8,6 +8,8 @@ from cogradio.flowgraphs.radio.setup import RadioSetup
 
 
 class DirectRadio:
+    """Runs a simulated radio in the caller's thread, with no GNU Radio scheduler or socket."""
+
     start_s = 0.0
 
     def __init__(self, setup: RadioSetup) -> None:

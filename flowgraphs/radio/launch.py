@@ -11,6 +11,8 @@ from cogradio.flowgraphs.radio.setup import RadioSetup
 
 
 class Launch(Struct, frozen=True):
+    """Passes a new radio process its setup and socket endpoints as one line of JSON."""
+
     setup: RadioSetup
     endpoint: str
     publish: str

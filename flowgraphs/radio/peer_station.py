@@ -22,6 +22,8 @@ from cogradio.flowgraphs.sim.shared_air import SharedAir
 
 
 class PeerStation:
+    """Opens a transceiver, and runs its peer or receive-only node on a thread of its own."""
+
     def __init__(self, setup: RadioSetup, report: Callable[[Report], None]) -> None:
         self.capabilities = setup.capabilities
         self._grants = GrantQueue(report, waits=not setup.realtime)

@@ -12,6 +12,8 @@ from cogradio.flowgraphs.transport.responder import Responder
 
 
 class Server(Responder[LockstepStation | PeerStation]):
+    """Builds a radio process's station from its setup, and serves it to the daemon."""
+
     def __init__(self, setup: RadioSetup, control: zmq.Socket, stream: zmq.Socket) -> None:
         if setup.profile.traits.is_users_flowgraph:
             raise InputError("with 'profile: bridge' the radio is your own flowgraph; start that")

@@ -10,6 +10,8 @@ from cogradio.flowgraphs.sensing.periodogram import Periodogram
 
 
 class EnergyDetector:
+    """Measures each channel's power from a periodogram of the sampled band."""
+
     def __init__(self, plan: BandPlan) -> None:
         self._plan = plan
         self._periodogram = Periodogram(plan.taper)

@@ -12,6 +12,8 @@ from cogradio.flowgraphs.modem.numerology import TAIL_SAMPLES
 
 
 class FileDevice:
+    """Stands in for a radio by receiving from one SigMF recording and sending into another."""
+
     def __init__(
         self, settings: DeviceSettings, clock: SampleClock, source: Path | None, sink: Path | None
     ) -> None:

@@ -23,6 +23,8 @@ _PAYLOAD_AT = SYNC_SAMPLES + PAYLOAD_START * SYMBOL
 
 
 class Medium:
+    """Simulates the fading, noise and interference between two nodes, sample by sample."""
+
     def __init__(self, settings: SimSettings, world: World | None = None) -> None:
         self.world = world or World(settings)
         self._settings = settings

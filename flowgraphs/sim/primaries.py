@@ -18,6 +18,8 @@ from cogradio.flowgraphs.survey.findings import Activity
 
 
 class Change(NamedTuple):
+    """Gives the moment in a slot at which a primary user's power changes, and the new power."""
+
     share: float  # of the slot's turn that has passed when it comes; 1 if none does
     power: float
 
@@ -26,6 +28,8 @@ NO_CHANGE = Change(1.0, 0.0)
 
 
 class MarkovPrimaries:
+    """Simulates each channel's primary user power from a two-state Markov chain."""
+
     def __init__(self, users: tuple[PrimaryUser, ...], seeds: np.random.SeedSequence) -> None:
         self._users = users
         self._occupancy = Occupancy(users, np.random.default_rng(seeds))

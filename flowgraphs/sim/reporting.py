@@ -11,6 +11,8 @@ from cogradio.flowgraphs.sim.scenario import Scenario
 
 
 class FaultyReporting:
+    """Corrupts SNRs and delays or reorders frame results, as a scenario asks."""
+
     def __init__(self, scenario: Scenario, seed: int) -> None:
         self._scenario = scenario
         self._rng = np.random.default_rng([seed, 200])

@@ -27,6 +27,8 @@ class CsvHints(Struct, frozen=True):
 
 
 class Scenario(Struct, frozen=True):
+    """Configures a simulation's fading, noise, primary users and injected faults."""
+
     fading: Literal["rayleigh", "awgn"] = "rayleigh"
     snr_db: Decibels = 20.0  # mean, per receive antenna and occupied subcarrier
     doppler_hz: Hertz = 5.0

@@ -25,6 +25,8 @@ _ECHO = 128  # samples: more than flight time and multipath add to a burst
 
 
 class SharedAir:
+    """Simulates a half-duplex transceiver whose peer runs in another process."""
+
     def __init__(
         self, settings: SimSettings, place: Path, address: int, slot: int, realtime: bool
     ) -> None:

@@ -11,6 +11,8 @@ from cogradio.flowgraphs.host.endpoints import bound, resolve_endpoint
 
 
 class Note(Struct, array_like=True):
+    """Tells the other simulated radio of a burst, or of how far its clock may advance."""
+
     time: int
     silent_until: int  # no burst that is still to be told of starts before this
     leaves: bool = False

@@ -20,6 +20,8 @@ _WIDEST_CARRIER = 0.4  # of the band; wider ones cannot be told from a filter's 
 
 
 class Carrier(NamedTuple):
+    """Describes a signal that is on for the whole recording, by its FFT bins and power."""
+
     first: int  # bins
     stop: int
     centroid: float
@@ -27,6 +29,8 @@ class Carrier(NamedTuple):
 
 
 class Background(NamedTuple):
+    """Holds the noise, DC offset and continuous carriers that bursts are detected against."""
+
     dc: np.ndarray  # of each antenna
     noise: np.ndarray  # power in each bin, without carriers
     level: np.ndarray  # what a burst must stand out from, in each bin

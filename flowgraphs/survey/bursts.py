@@ -17,6 +17,8 @@ _POWER = attrgetter("power")
 
 @dataclass(slots=True, eq=False)
 class Signal:
+    """Accumulates the pulses of one transmission into a burst's times, band and power."""
+
     start: float
     end: float
     frequency: float

@@ -17,6 +17,8 @@ _LOUD = np.float32(50)  # the least ratio whose spill matters
 
 
 class CellDetector:
+    """Marks the time-frequency cells of a spectrogram whose energy exceeds the background."""
+
     def __init__(self, level: np.ndarray) -> None:
         self.level = level
         size = len(level)

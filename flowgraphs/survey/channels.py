@@ -27,6 +27,8 @@ _LEAST_EXPECTED = 5  # events, for their absence to mean something
 
 
 class Hump(NamedTuple):
+    """Describes a peak of the spectrum that may be a channel, by its centre, edges and energy."""
+
     frequency: float
     low: float
     high: float

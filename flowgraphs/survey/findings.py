@@ -18,6 +18,8 @@ Progress = Callable[[str, float], None]  # a stage, and the share of it that is 
 
 
 class Burst(Struct):
+    """Reports one detected transmission's times, frequency, bandwidth and power."""
+
     start_s: float
     end_s: float
     frequency_hz: float
@@ -26,6 +28,8 @@ class Burst(Struct):
 
 
 class Channel(Struct):
+    """Reports a surveyed channel's band, duty cycle and Markov transition probabilities."""
+
     frequency_hz: float
     width_hz: float
     duty_cycle: float | None
@@ -34,6 +38,8 @@ class Channel(Struct):
 
 
 class Survey(Struct):
+    """Reports the noise floor, bursts, carriers and channels found in a recording."""
+
     sample_rate: float | None
     center_hz: float | None
     duration_s: float
@@ -46,6 +52,8 @@ class Survey(Struct):
 
 
 class Activity(NamedTuple):
+    """Gives the SNR of the signals on each channel over the course of a recording."""
+
     times_s: np.ndarray  # the start of each row, from 0
     duration_s: float
     snr_db: np.ndarray  # [row, channel], -inf where idle

@@ -24,6 +24,8 @@ _MOST_BINS = 2**14
 
 
 class Scan(NamedTuple):
+    """Holds the signals, tunings, noise floor and spectrum found in an IQ recording."""
+
     bands: list[Band]
     tunings: list[tuple[float, float, float]]  # start, end and centre
     floor: float

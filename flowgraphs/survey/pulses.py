@@ -21,6 +21,8 @@ _DYNAMIC_RANGE = 1e-3  # between signals that are on together
 
 
 class Pulse(NamedTuple):
+    """Describes an unbroken stretch of signal by its edges in samples and its band in bins."""
+
     start: int  # samples
     end: int
     centroid: float  # bins

@@ -18,6 +18,8 @@ ABSURD = np.float32(1e24)  # a power above this would overflow, and counts as no
 
 
 class Spectra:
+    """Computes the spectrogram and power envelope of an IQ file, a chunk at a time."""
+
     def __init__(self, file: IqFile, size: int) -> None:
         self.file = file
         self.size = size

@@ -16,11 +16,15 @@ MAX_GRANTS_IN_FLIGHT = 64
 
 
 class Hello(Struct, frozen=True, tag="hello"):
+    """Opens a daemon's session with a radio, and states its protocol version."""
+
     version: int
     daemon: str = ""  # a name by which one that has reconnected is known again
 
 
 class Welcome(Struct, frozen=True, tag="welcome"):
+    """Answers `Hello` with the radio's capabilities, identity and clock."""
+
     version: int
     capabilities: Capabilities
     time_s: float
@@ -37,6 +41,8 @@ class SetChannels(Struct, frozen=True, tag="set_channels"):
 
 
 class ChannelsSet(Struct, frozen=True, tag="channels_set"):
+    """Confirms a change of channels, with the radio's new capabilities and its clock."""
+
     capabilities: Capabilities
     time_s: float
 
@@ -54,10 +60,14 @@ class Settle(Struct, frozen=True, tag="settle"):
 
 
 class Settled(Struct, frozen=True, tag="settled"):
+    """Returns the results of the frames that were open when the daemon stopped waiting."""
+
     results: tuple[FrameResult, ...]
 
 
 class Refusal(Struct, frozen=True, tag="refusal"):
+    """Tells the daemon why the radio rejected its message."""
+
     reason: str
 
 

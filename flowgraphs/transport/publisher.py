@@ -14,6 +14,8 @@ _MORE_FOLLOWS = int(zmq.SNDMORE)
 
 
 class Publisher:
+    """Sends numbered SNR, frame outcome and energy messages to ZeroMQ subscribers."""
+
     def __init__(self, socket: zmq.Socket, capabilities: Capabilities) -> None:
         self._socket = socket
         self.capabilities = capabilities

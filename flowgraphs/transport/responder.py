@@ -66,6 +66,8 @@ Served = TypeVar("Served", bound=GrantHandler)
 
 
 class Responder(Generic[Served]):
+    """Passes one daemon's requests to a station, and sends the station's reports back."""
+
     def __init__(
         self,
         make_station: Callable[[Callable[[Report], None]], Served],

@@ -63,6 +63,8 @@ def split_gain(gain_db: float) -> tuple[int, int]:
 
 
 class HackRf:
+    """Drives a HackRF through gr-soapy as a half-duplex transceiver, timed by the host."""
+
     def __init__(self, settings: DeviceSettings) -> None:
         self._settings = settings
         self._factor = settings.oversampling

@@ -54,6 +54,8 @@ def choose(settings: DeviceSettings) -> str:
 
 
 class Usrp:
+    """Drives a USRP through gr-uhd, with continuous reception and timed transmit bursts."""
+
     def __init__(self, settings: DeviceSettings) -> None:
         self._settings = settings
         self._inbox = Inbox(settings)

@@ -49,6 +49,8 @@ Order = Listen | Turn | Answer
 
 
 class SimulatedDevice(Protocol):
+    """Defines a device that carries out its nodes' orders one at a time, in lockstep."""
+
     antennas: tuple[int, ...]  # that each of its nodes receives on
     exhausted: bool
 

@@ -19,6 +19,8 @@ _CARRIERS_PER_LOGARITHM = 13  # the product of so many SNRs cannot overflow
 
 
 class Quality(NamedTuple):
+    """Holds what a receiver measured on a frame: SNRs, eigen-spread and the best beam."""
+
     snr_db: float  # mean, per receive antenna and occupied carrier
     eigen_spread_db: float
     single_snr_db: float  # one stream: on `beam`, if there are two antennas
