@@ -17,6 +17,8 @@ class UnansweredError(RadioError):
 
 
 class CallQueue(call_queue.CallQueue):
+    """Runs other threads' jobs on the cycle's thread, and lets a caller wait for the result."""
+
     def call(self, job: Callable[[], Result], patience_s: float) -> Result:
         return outcome(self.post(job), patience_s)
 

@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 
 class ChangeObserver(Observer, Protocol):
+    """Receives config changes made during a run, as well as reports and frame results."""
+
     def on_change(self, slot: int, changes: Mapping[str, Any]) -> None:
         """The config differs from `slot` on: `changes` holds resolved values by dotted key."""
 

@@ -45,12 +45,16 @@ class _Label(Struct, frozen=True):
 
 
 class Header(_Label, frozen=True):
+    """Records which radio a state file was learned on, from how many slots, and when."""
+
     radio: dict[str, str]  # what it was learned on
     slots: int  # that it was learned from, over all runs
     saved: Moment
 
 
 class State(NamedTuple):
+    """Holds a state file's contents: the header, and the arrays that the engine learned."""
+
     header: Header
     arrays: dict[str, np.ndarray]  # named link/… and spectrum/…
 

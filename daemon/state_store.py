@@ -32,6 +32,8 @@ def learned_on(radio: TunableRadio) -> dict[str, str]:
 
 
 class StateStore:
+    """Saves what the engine has learned to a file, and restores it for a warm start."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.stored_slots = 0

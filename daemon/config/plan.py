@@ -30,6 +30,8 @@ from cogradio.hw_profiles.reader.yaml_reader import read_yaml
 
 
 class DaemonSettings(Struct, frozen=True):
+    """Configures the daemon's pipelining, control socket, state file, run log and metrics."""
+
     grants_in_flight: Annotated[int, Meta(ge=1, le=MAX_GRANTS_IN_FLIGHT)] | None = None
     control: str | None = None  # where `ctl` finds it, beside the socket that follows from the path
     state: Path | None = None  # without it, a run starts cold and stores nothing
@@ -39,6 +41,8 @@ class DaemonSettings(Struct, frozen=True):
 
 
 class Config(Struct, frozen=True):
+    """Holds every section of a config file as typed settings."""
+
     radio: RadioSettings
     link: LinkSettings = LinkSettings()
     spectrum: SpectrumSettings | None = None

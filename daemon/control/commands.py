@@ -30,6 +30,8 @@ def save(service: Service, store: StateStore) -> None:
 
 
 class Commands:
+    """Answers the `ctl` requests, such as status, set and mute, for a running service."""
+
     def __init__(
         self, service: Service, tuner: Tuner, mark: MuteMark, store: StateStore | None
     ) -> None:

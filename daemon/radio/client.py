@@ -45,10 +45,12 @@ class RadioGoneError(RadioLostError):
 
 
 class RefusedError(RadioError):
-    pass
+    """The radio answered a request from the daemon with a refusal."""
 
 
 class RadioClient:
+    """Sends grants to a radio in another process over ZeroMQ, and receives its reports."""
+
     def __init__(
         self,
         socket: zmq.Socket,

@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 
 class TunableRadio(Radio, Protocol):
+    """Extends the radio interface with changing channels and stopping transmission."""
+
     identity: dict[str, str]
 
     def set_channels(self, request: SetChannels) -> None:

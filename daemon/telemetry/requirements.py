@@ -26,6 +26,8 @@ _FIGURES = (
 
 
 class Requirement(NamedTuple):
+    """Sets a bound that one of a run's figures must meet, such as `psr>=0.9`."""
+
     figure: str
     comparison: str
     bound: float

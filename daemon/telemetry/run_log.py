@@ -71,6 +71,8 @@ class _Slot(Struct, gc=False):
 
 
 class RunLog:
+    """Writes a run as JSON Lines: a header, then a line for each frame or silent slot."""
+
     def __init__(
         self,
         file: FileIO | Segments,

@@ -10,6 +10,8 @@ from cogradio.engine.vocabulary import OUTCOMES, Capabilities, FrameResult, Peer
 
 
 class Score:
+    """Accumulates reports and frame results into a run's summary figures."""
+
     def __init__(self, capabilities: Capabilities) -> None:
         self._capabilities = capabilities
         self._channels_hz = capabilities.channels_hz
