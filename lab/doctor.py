@@ -30,6 +30,8 @@ _COMFORTABLE_LOAD = 0.5
 
 
 class Finding(NamedTuple):
+    """Gives the result of one check of this machine, and the fix if one is needed."""
+
     name: str
     status: Status
     detail: str

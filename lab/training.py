@@ -28,6 +28,8 @@ class _Frame(Line, gc=False):
 
 
 class Trained(NamedTuple):
+    """Holds the bytes of a fitted model's file, and the figures that summarise its training."""
+
     file: bytes
     figures: dict[str, Any]
 

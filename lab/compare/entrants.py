@@ -27,6 +27,8 @@ MOST_WINDOWS_BELOW = 0.01
 
 
 class Entrant:
+    """Turns a name in `compare --policies` into the config overrides to try for it."""
+
     def __init__(self, name: str, families: Sequence[Family] = (LINK, SPECTRUM)) -> None:
         self.name = name
         self._family, self._policy = _identify(name, families)

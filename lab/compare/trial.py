@@ -41,6 +41,8 @@ def simulated_radio(plan: Plan) -> Radio:
 
 
 class Trial:
+    """Runs one policy in this process, and collects its figures for a comparison."""
+
     def __init__(self, plan: Plan, radio: Radio) -> None:
         self._score = Score(radio.capabilities)
         self._passes = Passes()

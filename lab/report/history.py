@@ -19,6 +19,8 @@ _MOST_EVENTS = 200
 
 
 class Event(NamedTuple):
+    """Marks a config change, restart, gap or notice at its time in a run log."""
+
     time_s: float
     utc: str
     slot: int

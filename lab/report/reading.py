@@ -21,6 +21,8 @@ _DAMAGE = (msgspec.DecodeError, UnicodeError)
 
 
 class Method(Struct):
+    """Describes a transmission method as a run log's header lists it."""
+
     name: str
     mode: str
     rate: float
@@ -29,6 +31,8 @@ class Method(Struct):
 
 
 class Header(Struct):
+    """Holds the config, software versions and methods from the first line of a run log."""
+
     format: Literal["cogradio-run-log"]
     format_version: int = FORMAT_VERSION
     config: dict[str, Any] = {}
@@ -42,11 +46,15 @@ class Header(Struct):
 
 
 class Sensed(Struct, gc=False):
+    """Records whether one channel was read as idle in a logged slot."""
+
     channel: Index
     idle: bool
 
 
 class Line(Struct, gc=False):
+    """Holds the fields that a report needs from one logged frame or silent slot."""
+
     slot: int
     time_s: Annotated[float, Meta(ge=-1e12, le=1e12)]
     utc: str = ""

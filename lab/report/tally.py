@@ -9,6 +9,8 @@ from cogradio.daemon.telemetry.score import ratio
 
 
 class Tally:
+    """Sums slots, frames, SNR and channel use over an interval of a run log."""
+
     def __init__(self, utc: str = "") -> None:
         self.utc = utc  # of its first slot
         self.slots = self.peer_slots = self.linked_slots = self.acked_bytes = self.measured = 0

@@ -26,6 +26,8 @@ Scale = Callable[[float], float]
 
 
 class Timeline:
+    """Draws a run's SNR, methods, PSR and channel use on one time axis, as SVG."""
+
     def __init__(self, history: History) -> None:
         self._history = history
         self._bins = history.bins

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Table(NamedTuple):
+    """Holds an experiment's results as named rows, which may also be plotted as curves."""
+
     name: str
     title: str
     rows: list[dict[str, float | str | None]]

@@ -20,6 +20,8 @@ _PLOTTED = (("gittins-nrp", 0.7), ("gittins", 0.7), ("epsilon-greedy", 0.1))
 
 
 class VolosExperiments:
+    """Reproduces Volos's link adaptation results, beside his published figures."""
+
     def __init__(self, antennas: int, seeds: int) -> None:
         self._antennas = antennas
         self._seeds = seeds

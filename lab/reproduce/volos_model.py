@@ -25,6 +25,8 @@ _FREE_DISTANCES = {
 
 
 class Trials(NamedTuple):
+    """Holds the return of each trial in one run, and the best method's expected return."""
+
     returns: np.ndarray  # of each trial: its rate, or 0
     optimal: float  # the best method's rate × PSR
 

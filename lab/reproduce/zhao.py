@@ -33,6 +33,8 @@ _PER_SENSED = "idle share of sensed channels"
 
 
 class ZhaoExperiments:
+    """Reproduces Zhao's spectrum access results, beside closed forms, bounds or exact values."""
+
     def __init__(self, seeds: int, slots: int = 10_000, horizon: int = 8) -> None:
         self._seeds = seeds
         self._slots = slots

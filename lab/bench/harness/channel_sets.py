@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class ChannelSet(NamedTuple):
+    """Describes a benchmark's channels: how many, how many are sensed, and their occupancy."""
+
     channels: int
     sensed: int
     p01: tuple[float, float]  # each channel's is drawn evenly from this range

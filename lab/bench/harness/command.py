@@ -12,6 +12,8 @@ COMMAND = (sys.executable, "-m", "cogradio.cli")
 
 
 class Finished(NamedTuple):
+    """Holds a completed command's output, with its wall-clock and CPU time."""
+
     output: str
     wall_s: float
     cpu_s: float  # its radio's too

@@ -17,6 +17,8 @@ _START_S = 300.0  # a first run has its kernels to compile
 
 
 class Host:
+    """Runs one node of a benchmark link in its own network namespace, with a TUN interface."""
+
     def __init__(self, folder: Path, address: int, sections: dict[str, Any]) -> None:
         self.ip = f"10.9.0.{address}"
         self.config = folder / f"{address}.yaml"

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class Row(NamedTuple):
+    """Compares one measured figure with a baseline's, beside the target for their ratio."""
+
     name: str
     ours: float
     peer: float

@@ -33,6 +33,8 @@ _HUNG_S = 30.0
 
 
 class Unit:
+    """Starts, awaits and kills one cogradio process, as systemd would for a service."""
+
     def __init__(self, command: str, config: Path) -> None:
         self._command = command
         self._config = config
@@ -70,6 +72,8 @@ class Unit:
 
 
 class Rig:
+    """Sets up a radio and a daemon as separate processes, and queries the running link."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.config = folder / "link.yaml"

@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 
 class Faults:
+    """Injects failures, such as killed processes and a full disk, into a running service."""
+
     def __init__(self, rig: Rig, context: zmq.Context, rng: random.Random) -> None:
         self._rig = rig
         self._context = context
