@@ -19,14 +19,14 @@ class UnansweredError(RadioError):
 class CallQueue(call_queue.CallQueue):
     """Runs other threads' jobs on the cycle's thread, and lets a caller wait for the result."""
 
-    def call(self, job: Callable[[], Result], patience_s: float) -> Result:
-        return outcome(self.post(job), patience_s)
+    def call(self, job: Callable[[], Result], timeout_s: float) -> Result:
+        return outcome(self.post(job), timeout_s)
 
 
-def outcome(future: futures.Future[Result], patience_s: float) -> Result:
+def outcome(future: futures.Future[Result], timeout_s: float) -> Result:
     """One that has begun is waited for to its end, so that the caller knows what came of it."""
-    if not futures.wait([future], patience_s).done and future.cancel():
-        raise UnansweredError(f"the cycle did not answer in {patience_s:g} s; nothing was changed")
+    if not futures.wait([future], timeout_s).done and future.cancel():
+        raise UnansweredError(f"the cycle did not answer in {timeout_s:g} s; nothing was changed")
     return future.result()
 
 

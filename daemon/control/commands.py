@@ -10,7 +10,7 @@ from typing import Any
 
 from cogradio.daemon.call_queue import UnansweredError, outcome
 from cogradio.daemon.control.mute import MuteMark
-from cogradio.daemon.control.tuning import PATIENCE_S, Tuner
+from cogradio.daemon.control.tuning import TIMEOUT_S, Tuner
 from cogradio.daemon.service import Service
 from cogradio.daemon.state_store import StateStore
 from cogradio.daemon.telemetry.recent_stats import problems
@@ -144,5 +144,5 @@ class Commands:
             if is_muted:
                 self._mark.make()
             if service.radio:  # or it is the first thing to be done
-                futures.wait([done], PATIENCE_S)
+                futures.wait([done], TIMEOUT_S)
         return {"muted": is_muted}

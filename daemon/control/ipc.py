@@ -62,20 +62,20 @@ def find_daemon(config: Path) -> Path:
     return live[0]
 
 
-def ask(path: Path, command: str, arguments: Sequence[str] = (), patience_s: float = 5.0) -> Any:
+def ask(path: Path, command: str, arguments: Sequence[str] = (), timeout_s: float = 5.0) -> Any:
     for argument in arguments:
         if printable(argument) != argument:
             raise InputError(f"{argument} is not UTF-8 text")
     try:
         with socket.socket(socket.AF_UNIX) as line:
-            line.settimeout(patience_s)
+            line.settimeout(timeout_s)
             line.connect(str(path))
             line.sendall(msgspec.msgpack.encode(_Request(command, tuple(arguments))))
             line.shutdown(socket.SHUT_WR)
             with line.makefile("rb") as reply:
                 answer = msgspec.msgpack.decode(reply.read(), type=_Answer)
     except TimeoutError:
-        raise RadioError(f"the daemon at {path} did not answer in {patience_s:g} s") from None
+        raise RadioError(f"the daemon at {path} did not answer in {timeout_s:g} s") from None
     except OSError as error:
         raise RadioError(f"cannot reach a daemon at {path}: {error.strerror or error}") from None
     except msgspec.DecodeError:

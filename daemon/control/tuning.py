@@ -25,7 +25,7 @@ from cogradio.engine.policies import PolicyError
 from cogradio.engine.validation import build
 from cogradio.flowgraphs.radio.channel_change import PER_CHANNEL
 
-PATIENCE_S = 30.0
+TIMEOUT_S = 30.0
 _CHANNELS = "spectrum.channels"
 
 log = logging.getLogger(__name__)
@@ -131,7 +131,7 @@ class Tuner:
             service.calls.post(service.pause)
         else:
             future = service.calls.post(apply)
-        slot = outcome(future, PATIENCE_S)
+        slot = outcome(future, TIMEOUT_S)
         changes = _operators(changes)
         if changes:
             log.info(f"from slot {slot}: {json.dumps(changes)}")

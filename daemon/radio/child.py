@@ -83,9 +83,9 @@ class RadioProcess:
         how = f"was ended by {signal.Signals(-status).name}" if status < 0 else "stopped"
         raise RadioLostError(f"the radio process {how}{words and ': '}{words}")
 
-    def _wait(self, patience_s: float) -> None:
+    def _wait(self, timeout_s: float) -> None:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._child.wait(patience_s)
+            self._child.wait(timeout_s)
 
     def _listen(self) -> None:
         assert self._child.stdout

@@ -55,11 +55,11 @@ class RadioClient:
         self,
         socket: zmq.Socket,
         endpoint: str,
-        patience_s: float,
+        timeout_s: float,
         silence_s: float,
         on_wait: Callable[[], None],
     ) -> None:
-        """Wait `patience_s` for the radio to start, and later `silence_s` beyond the time that a
+        """Wait `timeout_s` for the radio to start, and later `silence_s` beyond the time that a
         slot takes. `on_wait` is called all the while, and may raise."""
         self._socket = socket
         self._endpoint = endpoint
@@ -78,7 +78,7 @@ class RadioClient:
         self._spoke_s = 0.0
         socket.connect(endpoint)
         socket.send(protocol.encode(Hello(protocol.VERSION, _NAME)))
-        welcome = self._receive(Welcome, patience_s)
+        welcome = self._receive(Welcome, timeout_s)
         self.capabilities = welcome.capabilities
         self.identity = welcome.identity
         self._heartbeat_s = welcome.heartbeat_s or math.inf
@@ -107,8 +107,8 @@ class RadioClient:
 
     def settle(self) -> tuple[FrameResult, ...]:
         self._socket.send(protocol.encode(Settle()))
-        patience_s = self._silence_s + _SETTLING_SLOTS * self.capabilities.slot_s
-        return self._shifted(self._receive(Settled, patience_s).results)
+        timeout_s = self._silence_s + _SETTLING_SLOTS * self.capabilities.slot_s
+        return self._shifted(self._receive(Settled, timeout_s).results)
 
     def set_channels(self, request: SetChannels) -> None:
         self._socket.send(protocol.encode(request))
@@ -125,7 +125,7 @@ class RadioClient:
     def _shifted(self, results: tuple[FrameResult, ...]) -> tuple[FrameResult, ...]:
         return tuple(structs.replace(each, time_s=each.time_s + self._shift_s) for each in results)
 
-    def _receive(self, expected: type[Expected], patience_s: float) -> Expected:
+    def _receive(self, expected: type[Expected], timeout_s: float) -> Expected:
         # Counted in polls, so that time spent suspended is not held against the radio.
         waited_s = 0.0
         while True:
@@ -136,7 +136,7 @@ class RadioClient:
                 self._on_wait()
                 self._check_connection()
                 waited_s += _POLL_MS / 1000
-                if waited_s > patience_s + self._sensing_s:
+                if waited_s > timeout_s + self._sensing_s:
                     raise RadioLostError(
                         f"no answer from the radio at {self._endpoint} in {math.floor(waited_s)} s"
                     ) from None

@@ -13,7 +13,7 @@ from cogradio.flowgraphs.host.locks import claimed
 from cogradio.flowgraphs.radio.launch import Launch
 from cogradio.flowgraphs.radio.setup import RadioSetup
 
-_PATIENCE_S = 60  # a B2x0 may have its FPGA to load
+_TIMEOUT_S = 60  # a B2x0 may have its FPGA to load
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +51,11 @@ def idle_in_new_process(setup: RadioSetup) -> bool:
                 input=Launch(setup, "", "", scratch).to_line(),
                 capture_output=True,
                 cwd=scratch,
-                timeout=_PATIENCE_S,
+                timeout=_TIMEOUT_S,
                 start_new_session=True,  # a second Ctrl-C must not end it
             )
         except subprocess.TimeoutExpired:
-            reason = f"no answer in {_PATIENCE_S} s"
+            reason = f"no answer in {_TIMEOUT_S} s"
         else:
             if not done.returncode:
                 return True

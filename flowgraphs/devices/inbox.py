@@ -9,7 +9,7 @@ from cogradio.flowgraphs.devices.resampling import Decimator
 from cogradio.flowgraphs.devices.settings import DeviceSettings
 from cogradio.flowgraphs.devices.transceiver import Heard
 
-PATIENCE_S = 0.04  # of one read
+TIMEOUT_S = 0.04  # of one read
 _CHUNK = 4096  # modem samples
 _BACKLOG_S = 0.5
 
@@ -57,7 +57,7 @@ class Inbox:
 
     def read(self) -> Heard:
         with self._arrived:
-            piece = self._arrived.wait_for(self._take, PATIENCE_S)
+            piece = self._arrived.wait_for(self._take, TIMEOUT_S)
         if piece is None:
             return Heard(self._end, np.empty((self._antennas, 0), np.complex64))
         start, samples = piece

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from cogradio.engine.errors import InputError, RadioError
-from cogradio.flowgraphs.devices.inbox import PATIENCE_S
+from cogradio.flowgraphs.devices.inbox import TIMEOUT_S
 from cogradio.flowgraphs.devices.settings import DeviceSettings
 from cogradio.flowgraphs.devices.transceiver import Heard, Transceiver
 
@@ -69,7 +69,7 @@ class Reopening:
         with self._watching():
             if self._radio is None:
                 with contextlib.suppress(queue.Empty):
-                    self._resume(self._reopened.get(timeout=PATIENCE_S))
+                    self._resume(self._reopened.get(timeout=TIMEOUT_S))
             elif heard := self._hear(self._radio):
                 return heard
         return Heard(self._read_to, np.empty((self._settings.antennas[1], 0), np.complex64))
@@ -103,7 +103,7 @@ class Reopening:
         start, samples = radio.read()
         if not samples.size:
             self._silent_reads += self.now() > self._sending_to
-            if self._silent_reads * PATIENCE_S > STALL_S:
+            if self._silent_reads * TIMEOUT_S > STALL_S:
                 raise RadioError(f"no samples for {STALL_S:g} s")
             return None
         start = start + self._offset

@@ -146,8 +146,8 @@ class Gate:
     def settle(self) -> tuple[FrameResult, ...]:
         """A frame that is not yet overdue at the end has no outcome: it may well have arrived."""
         with self._lock:
-            patience_s = min(self._rules.timeout_s, _SETTLING_S)
-            self._lock.wait_for(lambda: self._is_closed or not self._open, patience_s)
+            timeout_s = min(self._rules.timeout_s, _SETTLING_S)
+            self._lock.wait_for(lambda: self._is_closed or not self._open, timeout_s)
             self._expire(self.time_s)
             self._open.clear()
             return self._take_results()

@@ -21,12 +21,12 @@ from cogradio.flowgraphs.network.session import DATA_OVERHEAD, MAX_CONTROL_OVERH
 class BlockAck:
     """Builds and authenticates a node's data and control frames, and tracks their ACKs."""
 
-    def __init__(self, settings: MacSettings, traffic: Traffic, patience: int) -> None:
-        """`patience` is the slots that a frame waits for feedback."""
+    def __init__(self, settings: MacSettings, traffic: Traffic, timeout_slots: int) -> None:
+        """A frame waits `timeout_slots` slots for feedback."""
         self.session = Session(traffic.key, self._begin)
         self._traffic = traffic
         self._results: list[FrameResult] = []  # settled, and not yet reported
-        self._tracker = AckTracker(BLOCK_ACK_BITS, patience)
+        self._tracker = AckTracker(BLOCK_ACK_BITS, timeout_slots)
         self.owes_feedback = self.host_faltered = False
         self._antennas = settings.device.antennas[0]
         self._modes = offered_modes(*settings.device.antennas)

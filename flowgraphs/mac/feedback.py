@@ -14,7 +14,7 @@ from cogradio.flowgraphs.modem.header import (
 )
 from cogradio.flowgraphs.modem.receiver import DataFrame
 
-PATIENCE_SLOTS = 3  # in which later feedback may yet acknowledge a frame whose own was lost
+TIMEOUT_SLOTS = 3  # in which later feedback may yet acknowledge a frame whose own was lost
 # Places among the five measurements, which `Quality` and the header hold in the same order.
 EFFECTIVE_SNR_OF_MODE = {SISO: 2, BEAMFORMING: 2, STBC: 3, VBLAST: 4}
 
@@ -69,9 +69,9 @@ def unsent(grant: Grant, time_s: float, frame_id: int = 0) -> FrameResult:
 class AckTracker:
     """The frames that await feedback, oldest first."""
 
-    def __init__(self, ack_bits: int = ACK_BITS, patience: int = PATIENCE_SLOTS) -> None:
+    def __init__(self, ack_bits: int = ACK_BITS, timeout_slots: int = TIMEOUT_SLOTS) -> None:
         self._ack_bits = ack_bits
-        self._patience = patience
+        self._timeout_slots = timeout_slots
         self._waiting: list[tuple[SentFrame, int]] = []  # with the slot count at which each expires
         self._slots = 0
 
@@ -79,7 +79,7 @@ class AckTracker:
         return len(self._waiting)
 
     def enter(self, frame: SentFrame) -> None:
-        self._waiting.append((frame, self._slots + self._patience))
+        self._waiting.append((frame, self._slots + self._timeout_slots))
 
     def acknowledge(self, frame_id: int, acks: int, measured: Measurements) -> list[FrameResult]:
         """Settle the frame that the feedback is about, and the earlier ones in its bitmap.

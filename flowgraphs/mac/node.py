@@ -49,7 +49,7 @@ class PeerNode:
         self._scheduler = BurstScheduler(settings, radio, self._notices)
         beacon_s = max(_BEACON_S, self._scheduler.longest_rest / self._rate)
         beacon_slots = max(math.ceil(beacon_s * self._rate / self._timing.slot), 3)
-        self._block_ack = BlockAck(settings, traffic, patience=beacon_slots + 3)
+        self._block_ack = BlockAck(settings, traffic, timeout_slots=beacon_slots + 3)
         rng = random.Random(2 * settings.seed + self._leads)
         self._meeting = Rendezvous(1, beacon_slots, self._leads, rng)
         self._start = -(-radio.now() // self._timing.slot) * self._timing.slot  # of this slot

@@ -33,7 +33,7 @@ class ReceiveChain:
             settings.device.profile.rx_gains, settings.device.first_rx_gain, slot_s
         )
         self.time = radio.now()  # up to which it has listened
-        self._patience = settings.timing.slot
+        self._timeout_samples = settings.timing.slot
         self._origin = 0  # the time at which the receiver's count of samples is 0
         self._pushed = self._settled = 0
         self._tuning = (0.0, False)
@@ -84,7 +84,7 @@ class ReceiveChain:
         first = max(self._settled, self._radio.now())  # what waits in buffers is stale
         missing = wanted = whole_blocks(samples) * factor
         while missing > 0:
-            if self.time > first + samples + self._patience:
+            if self.time > first + samples + self._timeout_samples:
                 return [math.nan] * len(channels)
             start, heard = self._read(factor)
             pieces.append(heard[:, max(first - start, 0) * factor :])

@@ -15,7 +15,7 @@ from cogradio.flowgraphs.modem import timing
 from cogradio.flowgraphs.modem.numerology import SYNC_PERIOD, SYNC_PERIODS, SYNC_SAMPLES
 
 _HOP = 2 * SYNC_PERIOD
-_PATIENCE = 3 * _HOP  # a peak stands once this many samples have brought no higher one
+_TIMEOUT_SAMPLES = 3 * _HOP  # a peak stands once this many samples have brought no higher one
 _ROWS = 16  # periods, in a ring
 _LAGS = np.arange(1, LANES + 1)
 _IN_WINDOW = np.greater_equal.outer(range(SYNC_PERIODS), _LAGS) * np.complex64(1 + 1j)
@@ -115,7 +115,7 @@ def find_sync(samples: np.ndarray, start: int, end: int) -> tuple[bool, int]:
         if share > highest:
             highest = share
             peak = at
-        elif peak >= 0 and at - peak >= _PATIENCE:
+        elif peak >= 0 and at - peak >= _TIMEOUT_SAMPLES:
             return True, peak
         at += _HOP
     return False, peak if peak >= 0 else at

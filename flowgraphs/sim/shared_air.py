@@ -18,7 +18,7 @@ from cogradio.flowgraphs.sim.settings import SimSettings
 from cogradio.flowgraphs.sim.wire import Note, Wire
 from cogradio.flowgraphs.sim.world import World
 
-_PATIENCE_S = 1.0  # after which a process that says nothing has left the air
+_TIMEOUT_S = 1.0  # after which a process that says nothing has left the air
 _JOIN_S = 0.1
 _MOST_LAG_S = 0.25  # that is made up for after a stall
 _ECHO = 128  # samples: more than flight time and multipath add to a burst
@@ -123,7 +123,7 @@ class SharedAir:
         if self._horizon is None:
             self._take_notes(0)
         while self._horizon is not None and self._horizon < then:
-            if not self._take_notes(_PATIENCE_S):
+            if not self._take_notes(_TIMEOUT_S):
                 self._horizon = None
         if self._realtime or self._horizon is None:
             if self._clock.catch_up(self._now) > self._now:
@@ -132,9 +132,9 @@ class SharedAir:
         else:
             self._clock.resume()
 
-    def _take_notes(self, patience_s: float) -> bool:
+    def _take_notes(self, timeout_s: float) -> bool:
         """False if none came."""
-        note = first = self._wire.next_note(patience_s)
+        note = first = self._wire.next_note(timeout_s)
         while note:
             if note.time > self._promised + 2 * self._slot:  # it was here first: join its time
                 self._now = self._promised = note.time

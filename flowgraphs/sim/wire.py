@@ -46,7 +46,7 @@ class Wire:
         with contextlib.suppress(zmq.Again):  # nobody is there
             self._outward.send(msgspec.msgpack.encode(note), zmq.DONTWAIT)
 
-    def next_note(self, patience_s: float) -> Note | None:
-        if not self._inward.poll(int(1000 * patience_s)):
+    def next_note(self, timeout_s: float) -> Note | None:
+        if not self._inward.poll(int(1000 * timeout_s)):
             return None
         return self._decode(self._inward.recv())

@@ -17,7 +17,7 @@ from cogradio.lab.compare.entrants import Row
 from cogradio.lab.compare.trial import Trial
 
 BLOCK_SLOTS = 20
-_PATIENCE_S = 120.0  # for the other node
+_TIMEOUT_S = 120.0  # for the other node
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +51,8 @@ def run_on_air(plans: Sequence[Plan], seeds: Sequence[int], slots: int) -> list[
 def _wait_for_peer(cycle: Cycle, radio: Radio) -> None:
     score = Score(radio.capabilities)
     while not score.figures().get("linked"):
-        if score.figures()["radio_time_s"] > _PATIENCE_S:
-            raise RadioError(f"the other node has not answered in {_PATIENCE_S:g} s")
+        if score.figures()["radio_time_s"] > _TIMEOUT_S:
+            raise RadioError(f"the other node has not answered in {_TIMEOUT_S:g} s")
         cycle.run([score], BLOCK_SLOTS)
 
 

@@ -44,7 +44,7 @@ class Forecast:
         series = modes + 1
         features = (modes + 1) * _FEATURES_PER_SERIES
         self.newest = -1  # the slot of the newest measurement
-        self.restlessness_db = 0.3  # how far the channel strays from its recent mean
+        self.snr_volatility_db = 0.3  # how far the channel strays from its recent mean
         past = _Past(
             values=np.zeros((_RING, series)),
             measured_in=np.full(_RING, -1),
@@ -58,8 +58,8 @@ class Forecast:
 
     def record(self, slot: int, values: Sequence[float]) -> None:
         measured = np.array(values, float)
-        self.restlessness_db = _record(
-            self._bundle, slot, self.newest, measured, self.restlessness_db
+        self.snr_volatility_db = _record(
+            self._bundle, slot, self.newest, measured, self.snr_volatility_db
         )
         if slot > self.newest:
             self.newest = slot
@@ -119,9 +119,9 @@ def _predict(bundle: Bundle, slot: int, newest: int, expected: np.ndarray) -> tu
 
 @kernel
 def _record(
-    bundle: Bundle, slot: int, newest: int, measured: np.ndarray, restlessness_db: float
+    bundle: Bundle, slot: int, newest: int, measured: np.ndarray, snr_volatility_db: float
 ) -> float:
-    """Returns the new restlessness."""
+    """Returns the new SNR volatility."""
     past = _Past(*bundle.arrays[0])
     predictors = bundle.arrays[1]
     modes = len(measured) - 1
@@ -129,7 +129,7 @@ def _record(
         for series in range(len(measured)):
             past.values[:, series] = measured[series]
     elif slot <= newest - _AVERAGES[-1]:
-        return restlessness_db
+        return snr_volatility_db
     else:
         expected = np.empty((len(measured), 2))
         _expect(bundle, newest, _horizon(slot - newest), expected)
@@ -137,12 +137,12 @@ def _record(
         if slot > newest:
             record_errors(past.jumps[0], slot - newest, errors_db)
         elif is_jump(past.jumps[0], errors_db):
-            return restlessness_db  # late news from before a jump
+            return snr_volatility_db  # late news from before a jump
     for mode in range(modes):
         measured[mode] -= past.jumps[0].level_db
     _train_all(slot, newest, measured, past, predictors)
     _enter(slot, newest, measured, past)
-    return restlessness_db + (_describe(past, slot) - restlessness_db) / 100
+    return snr_volatility_db + (_describe(past, slot) - snr_volatility_db) / 100
 
 
 @kernel

@@ -82,14 +82,14 @@ class Thresholds:
         self._spread_db = TYPICAL_SPREAD_DB
 
     def assess(
-        self, forecast: np.ndarray, jump_db: float, jump_chance: float, curiosity: float
+        self, forecast: np.ndarray, jump_db: float, jump_chance: float, exploration_weight: float
     ) -> np.ndarray:
         """At a `Forecast`'s prediction, rows of PSR, Gittins index and PSR variance, and a spare.
 
         With `jump_chance`, the SNR is `jump_db` away from that.
         """
         verdict = np.zeros((4, len(self._methods)))  # a kernel is slow to hand over its own
-        _assess(self._bundle, forecast, jump_db, jump_chance, curiosity, verdict)
+        _assess(self._bundle, forecast, jump_db, jump_chance, exploration_weight, verdict)
         return verdict
 
     def indices(
@@ -108,16 +108,25 @@ class Thresholds:
         snr_db: float,
         variance: float,
         spread_db: float,
-        mishap: float,
+        outlier_probability: float,
     ) -> None:
         """`weight` trials, of which a share `passed`. `variance` is the doubt about their SNR, and
-        `mishap` the chance of a failure that has nothing to do with the method."""
+        `outlier_probability` the chance of a failure that is unrelated to the method."""
         bundle = self._bundle
         if passed > 0:
-            _record(bundle, method, True, weight * passed, snr_db, variance, spread_db, mishap)
+            _record(
+                bundle,
+                method,
+                True,
+                weight * passed,
+                snr_db,
+                variance,
+                spread_db,
+                outlier_probability,
+            )
         if passed < 1:
             weight *= 1 - passed
-            _record(bundle, method, False, weight, snr_db, variance, spread_db, mishap)
+            _record(bundle, method, False, weight, snr_db, variance, spread_db, outlier_probability)
         self._outcomes += 1
         if self._outcomes % _AGEING_PERIOD == 0:
             _age(bundle, abs(spread_db - self._spread_db))
@@ -169,7 +178,7 @@ def _assess(
     forecast: np.ndarray,
     jump_db: float,
     jump_chance: float,
-    curiosity: float,
+    exploration_weight: float,
     verdict: np.ndarray,
 ) -> None:
     (offsets, covariance, ceilings, blurs, _), methods, _ = bundle.arrays
@@ -203,7 +212,7 @@ def _assess(
         if abs(z) < 4:
             variance += ceiling**2 * doubt / total * math.exp(-z * z) / (2 * math.pi)
         per_trial = variance / max(psr * (1 - psr), variance, 1e-12)
-        index = psr + curiosity * math.sqrt(variance * per_trial)
+        index = psr + exploration_weight * math.sqrt(variance * per_trial)
         verdict[0, number] = psr
         verdict[2, number] = variance
         verdict[1, number] = min(index, max(ceiling, 0.999))
@@ -211,9 +220,11 @@ def _assess(
 
 @kernel
 def _likelihood(
-    success: bool, ceiling: float, margin: float, variance: float, mishap: float
+    success: bool, ceiling: float, margin: float, variance: float, outlier_probability: float
 ) -> float:
-    psr = ceiling * min(max(_normal_cdf(margin / math.sqrt(variance)), 1e-4), 1 - mishap)
+    psr = ceiling * min(
+        max(_normal_cdf(margin / math.sqrt(variance)), 1e-4), 1 - outlier_probability
+    )
     return psr if success else 1 - psr
 
 
@@ -226,7 +237,7 @@ def _record(
     snr_db: float,
     variance: float,
     spread_db: float,
-    mishap: float,
+    outlier_probability: float,
 ) -> None:
     """Assumed-density filtering: the Gaussian with the moments of the exact posterior.
 
@@ -250,13 +261,15 @@ def _record(
         sharp += weights[term] * pull[places[term]]
     total = sharp + _expected(blurs, mode, _BLURS, 1)
     ceiling = _expected(ceilings, order, _CEILINGS, 1)
-    chance = _likelihood(success, ceiling, margin, total, mishap)
+    chance = _likelihood(success, ceiling, margin, total, outlier_probability)
 
     for n in range(len(_CEILINGS)):
-        ratio = _likelihood(success, _CEILINGS[n], margin, total, mishap) / chance
+        ratio = _likelihood(success, _CEILINGS[n], margin, total, outlier_probability) / chance
         ceilings[order, n] *= 1 + part * (ratio - 1)
     for n in range(len(_BLURS)):
-        ratio = _likelihood(success, ceiling, margin, sharp + _BLURS[n], mishap) / chance
+        ratio = (
+            _likelihood(success, ceiling, margin, sharp + _BLURS[n], outlier_probability) / chance
+        )
         blurs[mode, n] *= 1 + part * (ratio - 1)
     _heal(blurs[mode : mode + 1], _BLUR_PRIOR, 0.0)  # to a sum of 1
 
@@ -272,7 +285,9 @@ def _record(
 
     # Page's test: is the recent record likelier with every threshold some decibels away?
     for side, shift_db in enumerate((-_CHANGE_DB, _CHANGE_DB)):
-        changed = _likelihood(success, ceiling, margin + shift_db, total + _CHANGE_VARIANCE, mishap)
+        changed = _likelihood(
+            success, ceiling, margin + shift_db, total + _CHANGE_VARIANCE, outlier_probability
+        )
         change[side] = max(change[side] + part * math.log(changed / chance), 0.0)
         if change[side] > _CHANGE_LOG_ODDS:
             covariance[WHOLE_RADIO, WHOLE_RADIO] += _CHANGE_DB**2 + _CHANGE_VARIANCE

@@ -111,9 +111,9 @@ def running_rig() -> Iterator[Rig]:
         yield rig
 
 
-def wait_until(condition: Callable[[], object], what: str, patience_s: float = _HUNG_S) -> None:
-    deadline = time.monotonic() + patience_s
+def wait_until(condition: Callable[[], object], what: str, timeout_s: float = _HUNG_S) -> None:
+    deadline = time.monotonic() + timeout_s
     while not condition():
         if time.monotonic() > deadline:
-            raise RadioError(f"waited {patience_s:g} s in vain for {what}")
+            raise RadioError(f"waited {timeout_s:g} s in vain for {what}")
         time.sleep(0.01)

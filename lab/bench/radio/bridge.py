@@ -23,7 +23,7 @@ from cogradio.lab.bench.harness.command import COMMAND
 from cogradio.lab.bench.harness.result import Row, side_by_side
 
 _TRIPS = 1000
-_PATIENCE_S = 120
+_TIMEOUT_S = 120
 _LIMIT_US = 1000.0  # what any policy's decision may take
 
 
@@ -47,7 +47,7 @@ class _Answerer(Block):
         self._left, started = _TRIPS, time.perf_counter()
         self._done.clear()
         self.publish("ask", pmt.PMT_T)
-        if not self._done.wait(_PATIENCE_S):
+        if not self._done.wait(_TIMEOUT_S):
             raise RadioError("the daemon gave the bridge no decisions")
         return 1e6 * (time.perf_counter() - started) / _TRIPS
 
@@ -69,7 +69,7 @@ def _answering(folder: Path) -> Iterator[_Answerer]:
         )
         graph = gr.top_block()
         answerer = _Answerer()
-        bridge = Bridge(modem_methods(), f"ipc://{folder}/bridge", max_wait_s=_PATIENCE_S)
+        bridge = Bridge(modem_methods(), f"ipc://{folder}/bridge", max_wait_s=_TIMEOUT_S)
         bridge.log.set_level("warn")
         graph.msg_connect(bridge, "decision", answerer, "decision")
         graph.msg_connect(answerer, "ack", bridge, "ack")

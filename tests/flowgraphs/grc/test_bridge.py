@@ -21,7 +21,7 @@ from cogradio.flowgraphs.grc.gate import Gate, GateSettings
 from cogradio.flowgraphs.grc.methods import read_methods
 
 METHODS = [("bpsk", 1), ("qpsk", 2), ("16qam", 4)]
-PATIENT = {"timeout_s": 100, "max_wait_s": 100}
+LONG_TIMEOUTS = {"timeout_s": 100, "max_wait_s": 100}
 
 
 class Daemon:
@@ -62,7 +62,7 @@ def join():
 @pytest.fixture
 def running(graph):
     def running(**options):
-        bridge = Bridge(METHODS, **PATIENT | options)
+        bridge = Bridge(METHODS, **LONG_TIMEOUTS | options)
         taps = {port: graph.tap(bridge, port) for port in ("out", "decision", "dropped")}
         graph.start()
         return bridge, taps

@@ -64,9 +64,9 @@ def test_a_radio_that_runs_apart_drops_a_full_queue(node, start, profile, ending
         listener.subscribe(b"outcome")
         listener.connect(f"ipc://{node.folder}/stream")
 
-        def sent_s(patience_s):
+        def sent_s(timeout_s):
             """The radio times of the frames that are reported, until there is a pause."""
-            while listener.poll(1000 * patience_s):
+            while listener.poll(1000 * timeout_s):
                 frame = msgspec.msgpack.decode(listener.recv_multipart()[1])
                 if frame["outcome"] != "fault":
                     yield frame["time_s"]

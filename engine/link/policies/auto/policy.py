@@ -26,10 +26,12 @@ from cogradio.engine.simd.jit import kernel
 
 # A moving channel crosses thresholds by itself. On a still one only exploring tells, and what it
 # tells serves for long: a higher discount.
-_CURIOSITY_MOVING, _CURIOSITY_STILL, _STILL_DB = 0.4, 1.7, 0.4
+_EXPLORATION_WEIGHT_MOVING = 0.4
+_EXPLORATION_WEIGHT_STILL = 1.7
+_STILL_DB = 0.4
 _MEASUREMENT_VARIANCE = 0.05
-_NACK_MISHAP = 0.012
-_TIMEOUT_MISHAP = 0.05
+_NACK_OUTLIER_PROBABILITY = 0.012
+_TIMEOUT_OUTLIER_PROBABILITY = 0.05
 _BLIND_AFTER = 3  # outcomes with no SNR
 _BLIND_VARIANCE, _BLIND_DRIFT = 100.0, 0.02  # dB² at first, and dB² a frame
 _REFUTED_VARIANCE = 4.0  # dB²
@@ -72,11 +74,14 @@ class Auto(Guarded):
         slot = situation.slot
         allowed = situation.allowed
         forecast = self._forecasts.get(situation.channel) or self._adopt(situation.channel)
-        stillness = 1 / (1 + (forecast.restlessness_db / _STILL_DB) ** 2)
-        curiosity = _CURIOSITY_MOVING + (_CURIOSITY_STILL - _CURIOSITY_MOVING) * stillness
+        stillness = 1 / (1 + (forecast.snr_volatility_db / _STILL_DB) ** 2)
+        exploration_weight = (
+            _EXPLORATION_WEIGHT_MOVING
+            + (_EXPLORATION_WEIGHT_STILL - _EXPLORATION_WEIGHT_MOVING) * stillness
+        )
         expected, jump_db, jump_chance = self._expect(forecast, slot)
         capped = louder(expected, situation.power_db) if situation.power_db else expected
-        verdict = self._thresholds.assess(capped, jump_db, jump_chance, curiosity)
+        verdict = self._thresholds.assess(capped, jump_db, jump_chance, exploration_weight)
         explore = self._guard.can_explore()
         price = self._guard.price(len(situation.unsettled))
         method, best_psr = _pick(verdict, self.rates, allowed, price, explore)
@@ -86,12 +91,12 @@ class Auto(Guarded):
         if (resort := self._last_resort(situation, verdict[0], best_psr)) is not None:
             return resort
         if self.deliberates or self.objective.adjusts_power:
-            outlook = expected, jump_db, jump_chance, curiosity * explore
+            outlook = expected, jump_db, jump_chance, exploration_weight * explore
             fitness = self._fitness(situation, partial(self._thresholds.indices, outlook))
             method = self._deliberate(situation, fitness, expected)
             if situation.power_db < fitness.most_power_db:
                 quieter = louder(expected, situation.power_db), jump_db, jump_chance
-                situation.workings = self._thresholds.assess(*quieter, curiosity)
+                situation.workings = self._thresholds.assess(*quieter, exploration_weight)
                 return method
         probe = self._probing.consider(slot, method, stillness, allowed) if explore else method
         if probe != method:
@@ -126,11 +131,13 @@ class Auto(Guarded):
             expected, _, _ = self._expect(forecast, slot)
             (snr_db, variance) = expected[mode]
             spread_db = expected[-1, 0]
-        mishap = _TIMEOUT_MISHAP if burst.timed_out else _NACK_MISHAP
+        outlier_probability = (
+            _TIMEOUT_OUTLIER_PROBABILITY if burst.timed_out else _NACK_OUTLIER_PROBABILITY
+        )
         snr_db = float(snr_db + burst.power_db)
         spread_db = float(spread_db)
         self._thresholds.record(
-            method, burst.passed, burst.weight, snr_db, variance, spread_db, mishap
+            method, burst.passed, burst.weight, snr_db, variance, spread_db, outlier_probability
         )
 
     def inherit(self, former: "Auto") -> None:
