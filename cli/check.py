@@ -5,6 +5,8 @@ from cogradio.cli.options import AsJson, ConfigPath, Overrides, print_json
 from cogradio.cli.outputs import check_outputs
 from cogradio.engine.errors import InputError
 
+log = logging.getLogger(__name__)
+
 
 def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = False) -> None:
     """Validate a config and the files that it names. Touches no hardware."""
@@ -19,13 +21,13 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
 
     resolved, setup = load_config(config, overrides or ())
     if warning := crystal_warning(setup.device):
-        logging.getLogger(__name__).warning(warning)
+        log.warning(warning)
     if (
         resolved.spectrum
         and setup.device.transmit
         and setup.noise_floor_error_db > MEASURED_ERROR_DB
     ):
-        logging.getLogger(__name__).warning(
+        log.warning(
             f"the noise floor is known only to ±{setup.noise_floor_error_db:g} dB, so even a free"
             " channel counts as busy until signals have come and gone on it; measure the floor"
             " with the antenna port terminated, and set radio.noise_floor_db"
@@ -33,7 +35,7 @@ def check(config: ConfigPath, overrides: Overrides = None, as_json: AsJson = Fal
     try:
         check_outputs([resolved.daemon.state, resolved.daemon.log], True)
     except InputError as error:  # a service's folders are made as it starts
-        logging.getLogger(__name__).warning(f"as things stand, 'run' {error}")
+        log.warning(f"as things stand, 'run' {error}")
     if as_json:
         print_json(msgspec.to_builtins(resolved, enc_hook=str))
         return

@@ -20,12 +20,12 @@ def demo(seed: Seed = 0, as_json: AsJson = False) -> None:
     log.info(
         "a simulated 2x2 link starts knowing nothing; its SNR will fall from 24 to 8 dB and recover"
     )
-    watcher = None if as_json else watch(plan.config.link)
+    live_view = None if as_json else watch(plan.config.link)
     if find_spec("gnuradio"):
-        figures = run_session(plan, duration_s=_DURATION_S, watcher=watcher)
+        figures = run_session(plan, duration_s=_DURATION_S, live_view=live_view)
     else:
         from cogradio.lab.bare_run import run_bare
 
         log.info("this Python has no GNU Radio, so the modem runs here, outside any flowgraph")
-        figures = run_bare(plan, _DURATION_S, watcher)
+        figures = run_bare(plan, _DURATION_S, live_view)
     print_figures(figures, as_json)

@@ -11,6 +11,8 @@ from cogradio.cli.outputs import check_outputs, reserved_outputs
 from cogradio.cli.summary import print_figures
 from cogradio.engine.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 
 def run(
     config: ConfigPath,
@@ -54,19 +56,19 @@ def run(
     inputs = [config, *plan.input_files]
     check_outputs([log, *recording, daemon.state, daemon.log], True, inputs)  # these two carry on
     log_as_service()
-    watcher = watch(plan.config.link) if sys.stdout.isatty() and not as_json else None
+    live_view = watch(plan.config.link) if sys.stdout.isatty() and not as_json else None
     with (
         reserved_outputs([log, *recording], force),
         contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout),  # a plug-in may print
     ):
-        figures = run_session(plan, slots, duration_s, log, watcher, (file, written))
+        figures = run_session(plan, slots, duration_s, log, live_view, (file, written))
     print_figures(figures, as_json)
     if notice := coverage_notice(plan.setup, figures["radio_time_s"]):
-        logging.getLogger(__name__).warning(notice)
+        logger.warning(notice)
     if plan.setup.source and not figures["frames"]:
         from cogradio.flowgraphs.radio.file_diagnosis import no_frames_notice  # slow to import
 
-        logging.getLogger(__name__).warning(no_frames_notice(plan.setup, figures["radio_time_s"]))
+        logger.warning(no_frames_notice(plan.setup, figures["radio_time_s"]))
     if missed := [text for each in requirements if (text := each.shortfall(figures))]:
-        logging.getLogger(__name__).error("; ".join(missed))
+        logger.error("; ".join(missed))
         raise Exit(1)

@@ -43,7 +43,7 @@ def run_session(
     slots: int | None = None,
     duration_s: float | None = None,
     log_path: Path | None = None,
-    watcher: LiveViewFactory | None = None,
+    live_view: LiveViewFactory | None = None,
     origin: tuple[ConfigFile, Any] | None = None,
 ) -> dict[str, Any]:
     """Run until a limit, the end of a recording, or a signal to stop.
@@ -88,8 +88,8 @@ def run_session(
             if tuner and not (slots or duration_s):  # an experiment must not change its subject
                 cycle.recover = tuner.recover
             sinks.begin(start, log_path)
-            if watcher is not None:
-                service.observers.append(stack.enter_context(watcher(radio.capabilities)))
+            if live_view is not None:
+                service.observers.append(stack.enter_context(live_view(radio.capabilities)))
             gc.freeze()  # a full collection of numba's many objects would delay a grant
             score = Score(radio.capabilities)
             service.observers.insert(0, score)

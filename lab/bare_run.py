@@ -16,7 +16,7 @@ from cogradio.flowgraphs.radio.warm_up import warm_up
 log = logging.getLogger(__name__)
 
 
-def run_bare(plan: Plan, duration_s: float, watcher: LiveViewFactory | None) -> dict[str, Any]:
+def run_bare(plan: Plan, duration_s: float, live_view: LiveViewFactory | None) -> dict[str, Any]:
     log.info("loading the modem; the first time, it takes a minute to compile")
     warm_up()
     load_engine(plan.config, plan.setup.capabilities)
@@ -24,7 +24,7 @@ def run_bare(plan: Plan, duration_s: float, watcher: LiveViewFactory | None) -> 
     radio = DirectRadio(plan.setup)
     cycle = Cycle(plan.config, radio, plan.setup.seed)
     score = Score(radio.capabilities)
-    with watcher(radio.capabilities) if watcher else contextlib.nullcontext() as view:
+    with live_view(radio.capabilities) if live_view else contextlib.nullcontext() as view:
         radio.station.resume()
         cycle.run([score, view] if view else [score], duration_s=duration_s)
     return score.figures()

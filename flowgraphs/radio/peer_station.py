@@ -88,8 +88,8 @@ class PeerStation:
         self._closing.set()
         self._thread.join(2)
 
-    def _between_slots(self, errand: Callable[[], Result]) -> Result:
-        answer = self._calls.post(errand)
+    def _between_slots(self, job: Callable[[], Result]) -> Result:
+        answer = self._calls.post(job)
         while not futures.wait([answer], 0.1).done:
             if not self._thread.is_alive():
                 raise self._failure or RadioError("the radio is closing")

@@ -33,8 +33,10 @@ _FIRST_READINGS = 12  # of every channel, before a rough figure is improved on
 _FEW_READINGS = 5
 _QUIET_READINGS = 20
 _SURE_DEVIATIONS = 4  # so many, because the test is repeated at every reading
+_MOST_VARIANCE_GAIN = 4.0  # that longer readings are credited with, since a real level wavers
 _DEPARTURES = 2.5  # three, allowing for their decay
 _DOUBTFUL_READINGS = 60  # quiet ones without evidence, after which the operator is told
+_DOUBTFUL_LOW_READINGS = 600  # the same for a low level, which only waits for its error to shrink
 _LOUD_EVIDENCE = 0.01  # P(idle) of a reading whose quiet level is not taken for noise
 
 
@@ -57,8 +59,8 @@ class NoiseFloor:
         bias_db = _DB * float(digamma(terms) - math.log(terms))
         noise = _DB**2 * float(polygamma(1, terms))
         self.scale = Scale(noise, gap_db=min(busy_db, max(5 * noise**0.5, 1.2)))
-        # Part of the longer readings' precision is left unused, since a real level wavers.
-        search_noise = noise * max(terms / max(search_terms, terms), 0.25)
+        lengthening = max(search_terms / terms, 1.0)
+        search_noise = noise / min(lengthening, _MOST_VARIANCE_GAIN)
         self._spread_db = busy_db / 2 if spread_db is None else spread_db
         error_db = self._error_db = radio.noise_floor_error_db
         self.is_rough = error_db > MEASURED_ERROR_DB
@@ -93,9 +95,9 @@ class NoiseFloor:
         """The channel's level, if it has long been steady and may be either noise or a signal."""
         if self.is_found:
             return None
-        # A level that is low enough is only waiting for its error to shrink.
         is_low = self._levels_db[channel] < self._weakest_signal_db
-        if self._levels["quiet_readings"][channel] < _DOUBTFUL_READINGS * (10 if is_low else 1):
+        needed = _DOUBTFUL_LOW_READINGS if is_low else _DOUBTFUL_READINGS
+        if self._levels["quiet_readings"][channel] < needed:
             return None
         return self._shared_db.item() + self._levels_db.item(channel)
 

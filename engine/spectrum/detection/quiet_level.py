@@ -29,11 +29,12 @@ _SHARE_GAIN = 1 / 15
 _HEIGHT_GAIN = 1 / 100
 _LEAST_SHARES = 0.001, 0.06, 0.02  # so that a newcomer is taken for a signal at once
 _FIT_TOLERANCE = 0.25  # of a reading's standard deviation
-_FIRST_FIT, _FIT_INTERVAL = 16, 256  # in readings; the interval doubles up to this
+_FIRST_FIT = 16  # readings
+_FIT_INTERVAL = 256  # readings; the interval between fits doubles up to this
 _SELDOM = 0.3  # a share of quiet readings
 _QUIETER_SHARE, _MOST_SUSPICION, _ALARM = 0.05, 5.0, 24.0  # assumed; from one reading; in all
-# Log odds of a signal: from one reading, and in all. A lone impulse is thus no primary user.
-_MOST_SIGNAL_ODDS, _SURE_SIGNAL_ODDS = 8.0, 12.0
+_MOST_SIGNAL_ODDS = 8.0  # log odds of a signal, from one reading
+_SURE_SIGNAL_ODDS = 12.0  # more than that, so that a lone impulse is no primary user
 _DEPARTURE_DECAY = 1 - 1 / 5000  # for each reading, so that chance cannot add up over days
 
 Level = Any  # a record of these fields; the drift that all channels share uses the first five
